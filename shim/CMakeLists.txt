@@ -11,11 +11,6 @@ endif()
 function(gemmshim_add_host_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "GLOB;LINK")
   file(GLOB sources CONFIGURE_DEPENDS ${arg_GLOB})
-  if(NOT sources)
-    add_library(${name} INTERFACE)
-    target_link_libraries(${name} INTERFACE ${arg_LINK})
-    return()
-  endif()
   add_library(${name} STATIC ${sources})
   target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections -fno-math-errno)  # sqrt would need libm
   target_link_libraries(${name} PUBLIC ${arg_LINK})
@@ -50,7 +45,8 @@ target_link_options(gemmshim_preload PRIVATE -static-libstdc++ -static-libgcc LI
 
 # A forwarded call may cost 0.2 us. These files hold its path, so they are inlined into one another at link time.
 set(hot_path abi/intercept.cpp cublas/checks.cpp cublas/describe.cpp cublas/handles.cpp cublas/library.cpp
-             cublas/symbols.cpp cublas/vendor.cpp policy/decide.cpp policy/vendor_precision.cpp)
+             cublas/lt_descriptors.cpp cublas/symbols.cpp cublas/vendor.cpp policy/decide.cpp
+             policy/settings.cpp policy/vendor_precision.cpp)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   set_property(SOURCE ${hot_path} APPEND PROPERTY COMPILE_OPTIONS -flto -ffat-lto-objects)
   target_link_options(gemmshim_preload PRIVATE -flto -flto-partition=one)

@@ -3,10 +3,11 @@
 
 #include <type_traits>
 
-#include "shim/comparing.h"
 #include "shim/cublas/vendor.h"
+#include "shim/dispatch/comparing.h"
+#include "shim/dispatch/routing.h"
+#include "shim/dispatch/shortcut.h"
 #include "shim/log/recording.h"
-#include "shim/routing.h"
 
 namespace gemmshim {
 
@@ -31,8 +32,9 @@ Status run(const AnyCall& call, Plan<AnyCall>& plan, const Vendor& vendor) {
 }
 
 template <class AnyCall>
-Status dispatch(const AnyCall& call, const Settings& settings, const Vendor& vendor) {
+Status dispatch(const AnyCall& call, const Settings& settings, const Vendor& vendor, std::uint64_t fingerprint) {
   Plan<AnyCall> plan = make_plan(call, settings);
+  remember_if_forwarded(fingerprint, call, plan);
   if (plan.decision.route == Route::both && settings.options.log.empty()) warn_of_comparing_without_a_log();
   if (!settings.options.observing()) return run(call, plan, vendor);
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "shim/kernel_names.h"
 #include "shim/log_destination.h"
-#include "shim/policy/kernel_names.h"
 #include "shim/text.h"
 
 namespace gemmshim {

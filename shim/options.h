@@ -54,6 +54,9 @@ struct Options {
 
   // Whether anything consumes a record of each call.
   [[nodiscard]] bool observing() const { return summary || nvtx || !log.empty(); }
+  [[nodiscard]] bool builtin_rules_decide() const {
+    return mode == Mode::automatic && kernel.empty() && policy.empty();
+  }
   [[nodiscard]] bool text_log() const;
 };
 

@@ -49,9 +49,14 @@ std::uint64_t next_seq() {
   return seq;
 }
 
-// Whether the call would reach cuBLAS unchanged and unrecorded, whatever it is.
-bool is_idle(const Options& options) {
-  return options.mode == Mode::vendor && options.precision == PrecisionPolicy::as_asked && !options.observing();
+// Out of line, so that a call which takes the shortcut runs little code.
+template <class Arguments>
+[[gnu::flatten, gnu::noinline]] Status describe_and_dispatch(const Arguments& arguments, const Settings& current,
+                                                             const Vendor& vendor, std::uint64_t fingerprint) {
+  const Options& options = current.options;
+  auto call = describe(vendor.site, arguments);
+  if (options.observing() || options.calls != CallRange{}) call.seq = next_seq();
+  return dispatch(call, current, vendor, fingerprint);
 }
 
 void record(const Site& site, HandleChange change, const HandleState& state, std::int64_t began_ns) {
@@ -92,12 +97,10 @@ template <class Arguments>
   if (function == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   if (entry.nested()) return send({function});
   const Settings& current = settings();
-  const Options& options = current.options;
-  if (is_idle(options)) return send({function});
-
-  auto call = describe(site, arguments);
-  if (options.observing() || options.calls != CallRange{}) call.seq = next_seq();
-  return dispatch(call, current, Vendor{site, function, send});
+  if (current.shortcut == Shortcut::all_calls) return send({function});
+  const Recognition known = current.shortcut == Shortcut::known_calls ? recognise(site, arguments) : Recognition{};
+  if (known.forwarded) return send({function});
+  return describe_and_dispatch(arguments, current, Vendor{site, function, send}, known.fingerprint);
 }
 
 template Status intercept(const Site&, const GemmArguments&, Sender) noexcept;

@@ -68,6 +68,13 @@ bool read_handle(int major, HandleState& state) noexcept {
   return true;
 }
 
+std::optional<MathMode> math_mode_of(int major, void* handle) noexcept {
+  cublasMath_t mode = CUBLAS_DEFAULT_MATH;
+  const bool read = handle != nullptr && GEMMSHIM_CUBLAS(cublasGetMathMode, major)(static_cast<cublasHandle_t>(handle),
+                                                                                   &mode) == CUBLAS_STATUS_SUCCESS;
+  return read ? std::optional(static_cast<MathMode>(mode)) : std::nullopt;
+}
+
 Workspace workspace_of(void* handle) noexcept {
   const auto held = lock_notes();
   const auto entry = notes().workspaces.find(handle);

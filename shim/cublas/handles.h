@@ -10,6 +10,9 @@ namespace gemmshim {
 // Fills in the rest of `state` from state.handle. False if cuBLAS rejects the handle.
 bool read_handle(int major, HandleState& state) noexcept;
 
+// The mode in force, which may be an override. Empty if cuBLAS rejects the handle.
+std::optional<MathMode> math_mode_of(int major, void* handle) noexcept;
+
 // cuBLAS has no getter for the workspace, so it is followed while the log needs it.
 struct Workspace {
   bool chosen = false;  // false: cuBLAS's own

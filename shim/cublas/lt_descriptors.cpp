@@ -83,6 +83,13 @@ class Reader {
   Descriptor descriptor_;
 };
 
+template <class Value, class Descriptor>
+std::optional<Value> read_attribute(int major, Descriptor descriptor, int attribute) {
+  Value value{};
+  return descriptor != nullptr && Reader(major, descriptor).read(attribute, value) ? std::optional(value)
+                                                                                   : std::nullopt;
+}
+
 // The attributes that the loaded cuBLASLt has, as a fresh descriptor holds them.
 struct Defaults {
   struct Attribute {
@@ -122,7 +129,7 @@ const Defaults* defaults_of(int major) {
 }
 
 template <class Descriptor>
-bool others_are_default(int major, Descriptor descriptor) {
+[[gnu::noinline]] bool others_are_default(int major, Descriptor descriptor) {
   const Defaults* defaults = defaults_of<Descriptor>(major);
   const Reader reader(major, descriptor);
   return defaults != nullptr && std::ranges::all_of(defaults->attributes(), [&](const Defaults::Attribute& attribute) {
@@ -165,6 +172,14 @@ std::optional<LtLayout> read_descriptor(int major, cublasLtMatrixLayout_t descri
                     reader.read(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, layout.batch) &&
                     (layout.batch == 1 || reader.read(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, layout.stride));
   return read ? std::optional(layout) : std::nullopt;
+}
+
+std::optional<ComputeType> compute_type_of(int major, cublasLtMatmulDesc_t descriptor) {
+  return read_attribute<ComputeType>(major, descriptor, CUBLASLT_MATMUL_DESC_COMPUTE_TYPE);
+}
+
+std::optional<DataType> data_type_of(int major, cublasLtMatrixLayout_t descriptor) {
+  return read_attribute<DataType>(major, descriptor, CUBLASLT_MATRIX_LAYOUT_TYPE);
 }
 
 bool has_only_known_attributes(int major, cublasLtMatmulDesc_t descriptor) {

@@ -11,6 +11,8 @@ namespace gemmshim {
 
 struct ContextResources;
 
+using GpuName = std::array<char, 96>;
+
 // Made at a context's first call and never freed, so a pointer to it may be kept. A device reset makes a new one.
 struct Context {
   std::uint64_t id = 0;    // from cuCtxGetId: never reused, unlike the handle
@@ -18,7 +20,8 @@ struct Context {
   int device = 0;          // the ordinal
   int driver_version = 0;  // 13000 for CUDA 13.0
   DeviceInfo info;
-  std::array<char, 96> gpu_name{};
+  GpuName gpu_name{};
+  bool all_gpus_alike = false;  // `info` holds for every GPU that the process can use
   ContextResources* resources = nullptr;
 };
 

@@ -11,6 +11,7 @@ namespace gemmshim {
 // toolkit to the next. Every driver from CUDA 12.0 on has all of these.
 #define GEMMSHIM_DRIVER_FUNCTIONS(ROW)                                                                             \
   ROW(driver_get_version, cuDriverGetVersion, int*)                                                                \
+  ROW(device_get_count, cuDeviceGetCount, int*)                                                                    \
   ROW(device_get_name, cuDeviceGetName, char*, int, CUdevice)                                                      \
   ROW(device_get_attribute, cuDeviceGetAttribute, int*, CUdevice_attribute, CUdevice)                              \
   ROW(primary_ctx_get_state, cuDevicePrimaryCtxGetState, CUdevice, unsigned*, int*)                                \

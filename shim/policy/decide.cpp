@@ -166,8 +166,7 @@ std::optional<Reason> screen(const GemmCall& call, const Circumstances& given) {
   const Options& options = given.options;
   if (const auto reason = screen_any(call, options)) return reason;
   // The commonest forwarded call need not wait for the driver to say which GPU it is on.
-  const bool builtin_rules_decide =
-      options.mode == Mode::automatic && options.kernel.empty() && options.policy.empty() && given.policy == nullptr;
+  const bool builtin_rules_decide = options.builtin_rules_decide() && given.policy == nullptr;
   if (builtin_rules_decide && demand_of(call, given).allows_tf32) return Reason::tf32_allowed;
   return std::nullopt;
 }

@@ -17,7 +17,7 @@
 #include <toml++/toml.h>
 #undef from_chars
 
-#include "shim/policy/kernel_names.h"
+#include "shim/kernel_names.h"
 #include "shim/policy/policy_file.h"
 #include "shim/policy/policy_text.h"
 #include "shim/policy/policy_words.h"

@@ -38,6 +38,13 @@ void read_into(Settings& target) {
   }
 }
 
+Shortcut shortcut_for(const Options& options) {
+  if (options.observing() || options.precision != PrecisionPolicy::as_asked) return Shortcut::none;
+  if (options.mode == Mode::vendor) return Shortcut::all_calls;
+  const bool counts_calls = options.calls != CallRange{};
+  return options.builtin_rules_decide() && !counts_calls ? Shortcut::known_calls : Shortcut::none;
+}
+
 void load() {
   const int saved_errno = errno;
   alignas(Settings) static std::array<std::byte, sizeof(Settings)> storage;
@@ -49,6 +56,7 @@ void load() {
     fresh->options.mode = Mode::vendor;
     fresh->rejected = true;
   }
+  fresh->shortcut = shortcut_for(fresh->options);
   loaded.store(fresh, std::memory_order_release);
   errno = saved_errno;
 }

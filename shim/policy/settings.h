@@ -1,12 +1,18 @@
 // The options and the policy file of this process.
 #pragma once
 
+#include <cstdint>
+
 #include "shim/options.h"
 #include "shim/policy/policy_file.h"
 
 namespace gemmshim {
 
+// Which calls may go to cuBLAS without being described, as nothing would record or change them.
+enum class Shortcut : std::uint8_t { none, known_calls, all_calls };
+
 struct Settings {
+  Shortcut shortcut = Shortcut::none;
   Options options;
   Policy policy;
   bool rejected = false;  // the mode or the policy file was bad, so options.mode is Mode::vendor

@@ -22,7 +22,7 @@ VendorPrecision single_precision(ComputeType compute, MathMode mode, const Vendo
   constexpr VendorPrecision kPlain{Precision::fp32};
   constexpr VendorPrecision kEmulated{.precision = Precision::fp32_emulated, .emulated = true};
   constexpr ComputeType kOldSpelling{static_cast<int>(DataType::f32)};  // C callers may still pass CUDA_R_32F
-  const bool tf32_enabled = environment.tf32_override.value_or(true);
+  const bool tf32_enabled = environment.allows_tf32();
   if (compute == ComputeType::f32_fast_f16) return {Precision::fp16, PrecisionCause::compute_type};
   if (compute == ComputeType::f32_fast_bf16) return {Precision::bf16, PrecisionCause::compute_type};
   if (compute == ComputeType::f32_fast_tf32 && tf32_enabled) return {Precision::tf32, PrecisionCause::compute_type};

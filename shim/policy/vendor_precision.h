@@ -12,6 +12,8 @@ struct VendorEnvironment {
   std::optional<bool> tf32_override;  // NVIDIA_TF32_OVERRIDE
   bool emulate_single = false;        // CUBLAS_EMULATE_SINGLE_PRECISION
   bool emulate_double = false;        // CUBLAS_EMULATE_DOUBLE_PRECISION
+
+  [[nodiscard]] bool allows_tf32() const { return tf32_override.value_or(true); }
 };
 
 VendorEnvironment read_vendor_environment();

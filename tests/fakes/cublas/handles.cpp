@@ -32,6 +32,7 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* /*workspace*/,
     return with(handle, [&] { handle->member = value; });                        \
   }                                                                              \
   cublasStatus_t getter(cublasHandle_t handle, std::add_pointer_t<Type> value) { \
+    fake_cuda_count_question();                                                  \
     return with(handle, [&] { *value = handle->member; });                       \
   }
 

@@ -111,6 +111,7 @@ cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* made, cudaData
   }                                                                                                                   \
   cublasStatus_t Kind##GetAttribute(Kind##_t descriptor, Attribute attribute, void* value, std::size_t bytes,         \
                                     std::size_t* written) {                                                           \
+    fake_cuda_count_question();                                                                                       \
     return from(descriptor).get(attribute, value, bytes, written);                                                    \
   }
 

@@ -2,6 +2,7 @@
 // Work runs at once, unless its stream is capturing or held. Use the usual driver calls of cuda.h, and these.
 //
 // FAKE_CUDA_GPU_NAME (default: an H100 SXM), FAKE_CUDA_CAPABILITY (90) and FAKE_CUDA_VERSION change what it reports.
+// FAKE_CUDA_SECOND_GPU_NAME renames device 1 alone.
 #pragma once
 
 #include <cuda.h>
@@ -40,5 +41,9 @@ struct FakeCudaCounts {
   std::size_t captures = 0;
 };
 FakeCudaCounts fake_cuda_counts();
+
+// This thread's calls to cuCtxGetId and to the fake cuBLAS's getters, since they were last taken.
+void fake_cuda_count_question();
+int fake_cuda_take_questions();
 
 #pragma GCC visibility pop

@@ -14,7 +14,9 @@
 
 #include "tests/preload/programs/lt_descriptors.h"
 
-[[gnu::weak, gnu::visibility("default")]] void fake_cuda_limit_memory(std::size_t bytes);  // the real driver has none
+// The real driver has neither.
+[[gnu::weak, gnu::visibility("default")]] void fake_cuda_limit_memory(std::size_t bytes);
+[[gnu::weak, gnu::visibility("default")]] int fake_cuda_take_questions();
 
 namespace gemmshim::test {
 namespace {
@@ -219,6 +221,8 @@ std::map<std::string_view, void (*)(int)> all_steps() {
        }},
       {"chdir", [](int) { require(chdir("/"), "chdir"); }},
       {"fill_fake_device", [](int) { fake_cuda_limit_memory(0); }},
+      {"forget_questions", [](int) { fake_cuda_take_questions(); }},
+      {"questions", [](int) { std::printf("%d asked\n", fake_cuda_take_questions()); }},
       {"threads", [](int calls_each) { multiply_in_threads(calls_each, [] {}); }},
       {"fork", fork_children},
       {"fork_beside_threads", [](int count) { multiply_in_threads(count * 10, [&] { fork_children(count); }); }},

@@ -1,6 +1,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <array>
+#include <cfenv>
+
+#include "shim/policy/forwarded_calls.h"
 #include "tests/unit/decide/calls.h"
 
 namespace gemmshim::test {
@@ -110,6 +114,42 @@ RC_GTEST_PROP(DecideAlways, AnswersTheSameWithACacheThatOtherCallsFilled, ()) {
     drawn.call.state.math_mode = one_of({MathMode::standard, MathMode::pedantic});
     drawn.options.scratch_cap = one_of<std::size_t>({0, 1 << 30});
   }
+}
+
+// Draws what a fingerprint leaves out.
+void redraw_state(GemmCall& call) {
+  alignas(256) static constexpr std::array<float, 2> kMemory{};
+  call.state.math_mode = static_cast<MathMode>(one_of({0, 0, 1, 2, 3, 4, 16, 18, 19}));
+  GemmProblem& problem = call.problem;
+  for (Matrix* matrix : {&problem.a, &problem.b, &problem.c, &problem.d}) matrix->data = &kMemory[either() ? 1 : 0];
+  for (Scalar* scalar : {&problem.alpha, &problem.beta}) *scalar = one_of<Scalar>({{0}, {1}, {0, kMemory.data()}});
+}
+
+RC_GTEST_PROP(DecideAlways, ForwardsWhatIsRememberedAsForwarded, ()) {
+  constexpr std::uint64_t kFingerprint = 0x123456789abcdef0;
+  Drawn drawn;
+  drawn.options = {.scratch_cap = drawn.options.scratch_cap};
+  drawn.given.policy = nullptr;
+  redraw_state(drawn.call);
+  ForwardedCalls remembered;
+  remembered.note(kFingerprint, drawn.call, drawn.decision().reason, true);
+  for (int change = 0; change < 8; ++change) {
+    redraw_state(drawn.call);
+    const auto read_mode = [&] { return drawn.call.state.math_mode; };
+    RC_ASSERT(!remembered.holds(kFingerprint, read_mode) || drawn.decision().route == Route::vendor);
+    RC_ASSERT(!remembered.holds(kFingerprint ^ 0x100, read_mode));
+  }
+}
+
+// Fortran programs often trap on these.
+RC_GTEST_PROP(DecideAlways, RaisesNoFloatingPointException, ()) {
+  Drawn drawn;
+  GemmProblem& problem = drawn.call.problem;
+  problem.element = one_of({Element::f32, Element::f64});
+  if (either()) problem.k = 0;
+  std::feclearexcept(FE_ALL_EXCEPT);
+  static_cast<void>(drawn.decision());
+  RC_ASSERT(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW) == 0);
 }
 
 }  // namespace

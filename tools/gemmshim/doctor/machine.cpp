@@ -64,7 +64,7 @@ void check_driver(Findings& findings, std::vector<std::string>& gpu_names) {
   }
   findings.push_back(finding);
   int count = 0;
-  driver_function<CUresult(int*)>("cuDeviceGetCount")(&count);
+  driver()->device_get_count(&count);
   for (int device = 0; device < count; ++device) findings.push_back(check_gpu(device, gpu_names));
 }
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "tests/fakes/driver/cuda/state.h"
 
@@ -12,6 +13,7 @@ namespace {
 
 std::array<CUctx_st, 2> g_primary;
 thread_local CUcontext t_current;
+thread_local int t_questions;
 
 int setting(const char* name, int otherwise) {
   const char* value = std::getenv(name);
@@ -57,6 +59,9 @@ FakeCudaCounts fake_cuda_counts() {
   return fake::state().counts;
 }
 
+void fake_cuda_count_question() { ++t_questions; }
+int fake_cuda_take_questions() { return std::exchange(t_questions, 0); }
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cuda.h has names of another style
 CUresult cuInit(unsigned /*flags*/) {
   fake::runtime_context();
@@ -73,8 +78,9 @@ CUresult cuDeviceGetCount(int* count) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
-  const char* chosen = std::getenv("FAKE_CUDA_GPU_NAME");
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  const char* chosen = device == 1 ? std::getenv("FAKE_CUDA_SECOND_GPU_NAME") : nullptr;
+  if (chosen == nullptr) chosen = std::getenv("FAKE_CUDA_GPU_NAME");
   std::snprintf(name, size, "%s", chosen != nullptr ? chosen : "NVIDIA H100 80GB HBM3");
   return CUDA_SUCCESS;
 }
@@ -128,6 +134,7 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 }
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  fake_cuda_count_question();
   if (context == nullptr) context = t_current;
   if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   *id = context->id;

@@ -5,8 +5,8 @@
 
 #include "shim/cublas/vendor.h"
 #include "shim/device/shadow.h"
+#include "shim/dispatch/routing.h"
 #include "shim/log/recording.h"
-#include "shim/routing.h"
 #include "shim/signature.h"
 #include "shim/warn.h"
 

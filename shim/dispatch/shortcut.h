@@ -1,0 +1,69 @@
+// Recognises calls that dispatch.h would only forward, from their arguments and with two questions to cuBLAS at most.
+// A launch empties the processor's caches, so each getter and each line of code costs several times what it does warm.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include "shim/cublas/arguments.h"
+#include "shim/cublas/handles.h"
+#include "shim/cublas/lt_descriptors.h"
+#include "shim/dispatch/routing.h"
+#include "shim/hash.h"
+#include "shim/policy/forwarded_calls.h"
+
+namespace gemmshim {
+
+inline constinit ForwardedCalls forwarded_calls;
+
+template <class... Operands>
+std::uint64_t fingerprint_with(Hash hash, const Operands&... operands) {
+  return (hash.add(operands.type, operands.ld, operands.stride), ...).value();
+}
+
+inline std::uint64_t fingerprint_of(const Site& site, const GemmArguments& given) {
+  return fingerprint_with(Hash().add(site.symbol, given.transa, given.transb, given.m, given.n, given.k,
+                                     given.batch.count, given.compute_type, given.algorithm),
+                          given.a, given.b, given.c);
+}
+
+inline std::uint64_t fingerprint_of(const Site& site, const GemvArguments& given) {
+  return fingerprint_with(Hash().add(site.symbol, given.trans, given.rows, given.columns, given.batch.count), given.a,
+                          given.x, given.y);
+}
+
+struct Recognition {
+  bool forwarded = false;
+  std::uint64_t fingerprint = 0;  // 0 for a kind of call that is not remembered
+};
+
+// Only under Shortcut::known_calls.
+template <class Arguments>
+Recognition recognise(const Site& site, const Arguments& given) {
+  if constexpr (requires { fingerprint_of(site, given); }) {
+    const std::uint64_t fingerprint = fingerprint_of(site, given);
+    return {forwarded_calls.holds(fingerprint, [&] { return math_mode_of(site.major, given.handle); }), fingerprint};
+  }
+  return {};
+}
+
+// A fingerprint of an Lt call would take two dozen getters, but its precision alone settles most forwarded ones.
+inline Recognition recognise(const Site& site, const LtArguments& given) {
+  const bool in_tf32 =
+      vendor_environment().allows_tf32() && compute_type_of(site.major, given.operation) == ComputeType::f32_fast_tf32;
+  if (in_tf32) return {.forwarded = true};
+  const std::optional<DataType> type = data_type_of(site.major, given.a_layout);
+  return {.forwarded = type != DataType::f32 && type != DataType::f64};
+}
+
+template <class AnyCall>
+void remember_if_forwarded(std::uint64_t fingerprint, const AnyCall& call, const Plan<AnyCall>& plan) {
+  if constexpr (std::is_same_v<AnyCall, GemmCall>) {
+    if (fingerprint == 0 || plan.decision.route != Route::vendor) return;
+    forwarded_calls.note(fingerprint, call, plan.decision.reason,
+                         plan.context != nullptr && plan.context->all_gpus_alike);
+  }
+}
+
+}  // namespace gemmshim

@@ -1,0 +1,60 @@
+// With the log off, forwarded calls skip the decision. Here our kernels add 1 to the last entry, which shows who ran.
+#include <gmock/gmock.h>
+
+#include "tests/preload/machine.h"
+#include "tests/support/files.h"
+
+namespace gemmshim::test {
+namespace {
+
+constexpr const char* kInTf32 = "0 1025";
+constexpr const char* kByCublas = "0 1024.5";
+constexpr const char* kByUs = "0 1025.5";
+
+Words run_unlogged(Words steps, Environment environment = {}) {
+  environment.merge(Environment{{"GEMMSHIM_LOG", ""}, {"FAKE_KERNELS_FAULT", "edge"}});
+  return split_lines(run_steps(std::move(steps), std::move(environment)).out);
+}
+
+// What the second of two such calls asks of cuBLAS and the driver.
+std::string questions_of_repeated(const std::string& step, const Environment& environment) {
+  return run_unlogged({step, "forget_questions", step, "questions"}, environment).back();
+}
+
+TEST(Shortcut, ARepeatedCallAsksOnlyWhatCouldChangeItsRoute) {
+  EXPECT_EQ(questions_of_repeated("sgemm", {{"FAKE_CUDA_GPU_NAME", "NVIDIA L4"}}), "0 asked");
+  EXPECT_EQ(questions_of_repeated("sgemm", {{"NVIDIA_TF32_OVERRIDE", "1"}}), "1 asked");
+  EXPECT_EQ(questions_of_repeated("lt=77", {}), "1 asked");
+}
+
+TEST(Shortcut, AmongUnlikeGpusTheDriverIsStillAsked) {
+  const Environment unlike{{"FAKE_CUDA_GPU_NAME", "NVIDIA L4"}, {"FAKE_CUDA_SECOND_GPU_NAME", "NVIDIA H200"}};
+  EXPECT_EQ(questions_of_repeated("sgemm", unlike), "5 asked");
+}
+
+TEST(Shortcut, FollowsTheMathMode) {
+  EXPECT_EQ(run_unlogged({"mode=3", "sgemm", "sgemm", "mode=0", "sgemm", "mode=3", "sgemm"}),
+            (Words{kInTf32, kInTf32, kByUs, kInTf32}));
+}
+
+TEST(Shortcut, TellsComputeTypesApart) {
+  EXPECT_EQ(run_unlogged({"gemm_ex=77", "gemm_ex=68", "lt=77", "lt=68"}), (Words{kInTf32, kByUs, kInTf32, kByUs}));
+  EXPECT_EQ(run_unlogged({"lt=77"}, {{"NVIDIA_TF32_OVERRIDE", "0"}}), Words{kByUs});
+}
+
+TEST(Shortcut, ForgetsAReasonThatMayPass) {
+  EXPECT_EQ(run_unlogged({"sm_target=8", "sgemm", "sm_target=0", "sgemm"}), (Words{kByCublas, kByUs}));
+}
+
+TEST(Shortcut, IsNotTakenUnderOptionsThatChangeSuchCalls) {
+  const Words steps{"mode=3", "sgemm", "sgemm", "lt=77"};
+  for (const auto& option :
+       Environment{{"GEMMSHIM_MODE", "custom"}, {"GEMMSHIM_PRECISION", "no-tf32"}, {"GEMMSHIM_KERNEL", "fma_tiled"}}) {
+    EXPECT_EQ(run_unlogged(steps, {option}), Words(3, kByUs)) << option.first;
+  }
+  EXPECT_EQ(run_unlogged({"mode=3", "sgemm", "sgemm", "mode=0", "sgemm", "sgemm"}, {{"GEMMSHIM_CALLS", "1..3"}}),
+            (Words{kInTf32, kInTf32, kByUs, kByCublas}));
+}
+
+}  // namespace
+}  // namespace gemmshim::test
