@@ -112,16 +112,35 @@ TEST(Package, TheDebDependsOnGlibcAlone) {
   expect_to_intercept(fs::canonical(work.file("root/usr")), work);
 }
 
+std::vector<std::string> configuring(const TempDir& build, const std::vector<std::string>& options) {
+  std::vector<std::string> line{CMAKE, "-S", source_file(""), "-B", build.path(), "--preset", "product"};
+  line.insert(line.end(), options.begin(), options.end());
+  return line;
+}
+
 TEST(Configuring, TheProductAloneNeedsNoPackageOfTheTestsOrTheBenchmark) {
-  const TempDir work;
-  std::vector<std::string> line{CMAKE, "-S",        source_file(""),
-                                "-B",  work.path(), std::string("-DCMAKE_CUDA_COMPILER=") + NVCC};
-  for (const std::string part : {"TESTS", "BENCH", "EXAMPLES"}) line.push_back("-DGEMMSHIM_BUILD_" + part + "=OFF");
+  const TempDir build;
+  std::vector<std::string> options;
   // PkgConfig is how OpenBLAS is found.
   for (const std::string name : {"GTest", "benchmark", "rapidcheck", "nlohmann_json", "PkgConfig"}) {
-    line.push_back("-DCMAKE_DISABLE_FIND_PACKAGE_" + name + "=ON");
+    options.push_back("-DCMAKE_DISABLE_FIND_PACKAGE_" + name + "=ON");
   }
-  EXPECT_THAT(succeed({line}), HasSubstr("Generating done"));
+  EXPECT_THAT(succeed({configuring(build, options), {{"CUDACXX", NVCC}}}), HasSubstr("Generating done"));
+}
+
+TEST(Configuring, FindsAnNvccThatIsNotOnThePath) {
+  const TempDir build;
+  const std::string toolkit = fs::path(NVCC).parent_path().parent_path();
+  EXPECT_THAT(succeed({configuring(build, {}), {{"PATH", "/usr/bin:/bin"}, {"CUDACXX", ""}, {"CUDA_HOME", toolkit}}}),
+              HasSubstr("Generating done"));
+}
+
+// tools/run-demo configures before tools/run-tests has installed gfortran, and CMake caches the miss.
+TEST(Configuring, FindsAFortranCompilerThatWasInstalledLater) {
+  const TempDir build;
+  succeed({configuring(build, {"-DGEMMSHIM_BUILD_EXAMPLES=ON", "-DCMAKE_Fortran_COMPILER:FILEPATH=NOTFOUND"}),
+           {{"CUDACXX", NVCC}}});
+  EXPECT_THAT(read_file(build.file("compile_commands.json")), HasSubstr("legacy.f90"));
 }
 
 }  // namespace
