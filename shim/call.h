@@ -1,6 +1,7 @@
 // What every intercepted entry point becomes: a plain value that decide() reads and the log writes.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -34,6 +35,11 @@ struct Call {
   // as the application gave them, and may be negative.
   std::optional<Reason> obstacle;
 };
+
+// The largest power of two, up to 256, that divides the address. cuBLAS chooses its kernel by it.
+inline int alignment_of(const void* pointer) {
+  return 1 << std::countr_zero(reinterpret_cast<std::uintptr_t>(pointer) | 256);
+}
 
 enum class GemmForm : std::uint8_t { gemm, gemv, gemm3m, grouped };
 

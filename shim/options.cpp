@@ -33,8 +33,7 @@ std::string read_word(std::string_view value, Names names, Enum& target) {
 std::string read_mode(std::string_view value, Options& options) {
   options.mode = Mode::vendor;
   const std::string problem = read_word(value, kModes, options.mode);
-  options.bad_mode = !problem.empty();
-  return options.bad_mode ? problem + "; every call goes to cuBLAS" : problem;
+  return problem.empty() ? problem : problem + "; every call goes to cuBLAS";
 }
 
 std::string read_log(std::string_view value, Options& options) {

@@ -41,7 +41,6 @@ struct Options {
   Mode mode = Mode::automatic;
   PrecisionPolicy precision = PrecisionPolicy::as_asked;
   LogFormat log_format = LogFormat::by_destination;
-  bool bad_mode = false;  // GEMMSHIM_MODE named none, so `mode` is Mode::vendor
   bool summary = false;
   bool strict = false;
   bool nvtx = false;

@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <ctime>
 
+#include "shim/kept_errno.h"
+
 namespace gemmshim {
 namespace {
 
@@ -37,7 +39,7 @@ void write_without_sigpipe(std::string_view line) {
 }  // namespace
 
 void warn(std::initializer_list<std::string_view> parts) noexcept {
-  const int saved_errno = errno;
+  const KeptErrno kept;
   std::array<char, 2048> line{};
   std::size_t size = 0;
   const auto append = [&](std::string_view text) {
@@ -49,7 +51,6 @@ void warn(std::initializer_list<std::string_view> parts) noexcept {
   for (const std::string_view part : parts) append(part);
   line[size++] = '\n';
   write_without_sigpipe({line.data(), size});
-  errno = saved_errno;
 }
 
 void stop_process(std::initializer_list<std::string_view> parts) noexcept {

@@ -2,10 +2,9 @@
 
 #include <dlfcn.h>
 
-#include <cerrno>
-
 #include "shim/cublas/library.h"
 #include "shim/cublas/loader.h"
+#include "shim/kept_errno.h"
 
 namespace gemmshim {
 namespace {
@@ -57,10 +56,9 @@ void* wrapper_of(void* address, Symbol symbol) {
 void* wrapper_for(void* handle, const char* name, const void* caller) noexcept {
   const std::optional<Symbol> symbol = find_entry_point(name);
   if (!symbol) return nullptr;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   void* wrapper = wrapper_of(find_for(object_at(caller), handle, *symbol), *symbol);
   dlerror();
-  errno = saved_errno;
   return wrapper;
 }
 

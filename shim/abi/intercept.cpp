@@ -29,9 +29,9 @@ class Entry {
   // An interposer after the shim may have got our wrapper from dlsym, taking it for cuBLAS's own.
   [[nodiscard]] void* destination() const {
     void* function = (outer_ == site_.symbol ? cublas_address : next_address)(site_.symbol, site_.major);
-    static constinit std::atomic_flag warned;
-    if (function == nullptr && !warned.test_and_set(std::memory_order_relaxed)) {
-      warn({name(site_.symbol), " was called, but no loaded ", soname(site_.symbol, site_.major), " defines it"});
+    static constinit WarnOnce warn_once;
+    if (function == nullptr) {
+      warn_once({name(site_.symbol), " was called, but no loaded ", soname(site_.symbol, site_.major), " defines it"});
     }
     return function;
   }

@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 
 #include <atomic>
-#include <cerrno>
 #include <new>
 
 #include "shim/cublas/loader.h"
+#include "shim/kept_errno.h"
 
 namespace gemmshim {
 namespace {
@@ -21,7 +21,7 @@ using Search = void*(Symbol, int major);
 
 // A failure is not remembered: the library may yet be loaded.
 [[gnu::noinline]] void* search_into(std::atomic<void*>& slot, Symbol symbol, int major, Search* search) noexcept {
-  const int saved_errno = errno;
+  const KeptErrno kept;
   void* address = nullptr;
   try {
     address = search(symbol, major);
@@ -29,7 +29,6 @@ using Search = void*(Symbol, int major);
     address = nullptr;
   }
   dlerror();  // our failed look-ups are not the application's
-  errno = saved_errno;
   slot.store(address, std::memory_order_release);
   return address;
 }

@@ -11,14 +11,12 @@
 
 // clang-format off
 #define GEMMSHIM_HELPER_FUNCTIONS(ROW) \
-  ROW(cublasGetProperty) \
   ROW(cublasGetStream_v2) \
   ROW(cublasGetMathMode) \
   ROW(cublasGetPointerMode_v2) \
   ROW(cublasSetPointerMode_v2) \
   ROW(cublasGetSmCountTarget) \
   ROW(cublasSetSmCountTarget) \
-  ROW(cublasLtGetProperty) \
   ROW(cublasLtMatmulDescCreate) \
   ROW(cublasLtMatmulDescDestroy) \
   ROW(cublasLtMatmulDescGetAttribute) \

@@ -1,7 +1,6 @@
 #include "shim/cublas/vendor.h"
 
 #include <atomic>
-#include <bit>
 #include <new>
 
 #include "shim/cublas/arguments.h"
@@ -92,8 +91,6 @@ class Replay final : public VendorReplay {
   Delivery delivery_;
 };
 
-int alignment_class(const void* pointer) { return std::countr_zero(reinterpret_cast<std::uintptr_t>(pointer) | 256); }
-
 // Null for a call that launched nothing, or that no single stream holds.
 const Context* context_for_replay(const Call& call) {
   const bool launches = call.obstacle != Reason::invalid_call && call.obstacle != Reason::empty_call;
@@ -102,10 +99,9 @@ const Context* context_for_replay(const Call& call) {
 
 void warn_if_precision_is_not_restored(const Call& call, const Verdict& verdict) {
   if (verdict.overridden || !withdraws(settings().options.precision, verdict.precision, verdict.cause)) return;
-  static constinit std::atomic_flag warned;
-  if (warned.test_and_set(std::memory_order_relaxed)) return;
-  warn({"GEMMSHIM_PRECISION cannot reach ", call.fn, ", whose API has no math mode, so it may run in ",
-        name(verdict.precision)});
+  static constinit WarnOnce warn_once;
+  warn_once({"GEMMSHIM_PRECISION cannot reach ", call.fn, ", whose API has no math mode, so it may run in ",
+             name(verdict.precision)});
 }
 
 }  // namespace
@@ -129,7 +125,7 @@ std::string_view Vendor::kernel_name(const GemmCall& call, const Verdict& verdic
   const GemmProblem& problem = call.problem;
   Hash signature = signature_of(call).add(call.workspace_bytes);
   for (const Matrix* matrix : {&problem.a, &problem.b, &problem.c, &problem.d, &problem.bias}) {
-    signature.add(alignment_class(matrix->data));
+    signature.add(alignment_of(matrix->data));
   }
   if (call.lt != nullptr && call.lt->algorithm != nullptr) {
     for (const std::uint64_t word : call.lt->algorithm->data) signature.add(word);

@@ -39,30 +39,13 @@ const Context* find(const KnownContext* known, std::uint64_t id) {
   return nullptr;
 }
 
-bool describe_gpu(const Driver& cu, int device, DeviceInfo& info, GpuName& name) {
-  int major = 0;
-  int minor = 0;
-  const auto read = [&](int& value, CUdevice_attribute attribute) {
-    return cu.device_get_attribute(&value, attribute, device) == CUDA_SUCCESS;
-  };
-  if (cu.device_get_name(name.data(), name.size() - 1, device) != CUDA_SUCCESS ||
-      !read(major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) ||
-      !read(minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) ||
-      !read(info.sm_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
-    return false;
-  }
-  info.compute_capability = 10 * major + minor;
-  info.model = gpu_model(name.data(), info.sm_count);
-  return true;
-}
-
 bool all_gpus_are_like(const Driver& cu, const DeviceInfo& wanted) {
   int count = 0;
   if (cu.device_get_count(&count) != CUDA_SUCCESS) return false;
   for (int device = 0; device < count; ++device) {
     DeviceInfo info;
     GpuName name{};
-    if (!describe_gpu(cu, device, info, name) || info.model != wanted.model ||
+    if (!describe_gpu(device, info, name) || info.model != wanted.model ||
         info.compute_capability != wanted.compute_capability || info.sm_count != wanted.sm_count) {
       return false;
     }
@@ -73,7 +56,7 @@ bool all_gpus_are_like(const Driver& cu, const DeviceInfo& wanted) {
 bool describe_current(const Driver& cu, Context& context) {
   CUcontext handle = nullptr;
   if (cu.ctx_get_current(&handle) != CUDA_SUCCESS || cu.ctx_get_device(&context.device) != CUDA_SUCCESS ||
-      !describe_gpu(cu, context.device, context.info, context.gpu_name)) {
+      !describe_gpu(context.device, context.info, context.gpu_name)) {
     return false;
   }
   context.handle = handle;
@@ -136,6 +119,24 @@ const Context* current_context() noexcept {
 bool is_alive(const Context& context) noexcept {
   unsigned long long id = 0;
   return driver()->ctx_get_id(static_cast<CUcontext>(context.handle), &id) == CUDA_SUCCESS && id == context.id;
+}
+
+bool describe_gpu(int device, DeviceInfo& info, GpuName& name) noexcept {
+  const Driver& cu = *driver();
+  int major = 0;
+  int minor = 0;
+  const auto read = [&](int& value, CUdevice_attribute attribute) {
+    return cu.device_get_attribute(&value, attribute, device) == CUDA_SUCCESS;
+  };
+  if (cu.device_get_name(name.data(), name.size() - 1, device) != CUDA_SUCCESS ||
+      !read(major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) ||
+      !read(minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) ||
+      !read(info.sm_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
+    return false;
+  }
+  info.compute_capability = 10 * major + minor;
+  info.model = gpu_model(name.data(), info.sm_count);
+  return true;
 }
 
 GpuModel gpu_model(std::string_view name, int sm_count) noexcept {

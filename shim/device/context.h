@@ -32,6 +32,9 @@ const Context* current_context() noexcept;
 // False once the context was reset or destroyed, and with it every stream and event in it. Works in any thread.
 bool is_alive(const Context& context) noexcept;
 
+// Needs the driver, but no context. False if it does not answer.
+bool describe_gpu(int device, DeviceInfo& info, GpuName& name) noexcept;
+
 // From the name that the driver gives, which shows the board and any MIG slice.
 GpuModel gpu_model(std::string_view name, int sm_count) noexcept;
 

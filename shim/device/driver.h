@@ -25,7 +25,6 @@ namespace gemmshim {
   ROW(stream_create, cuStreamCreate, CUstream*, unsigned)                                                          \
   ROW(stream_get_id, cuStreamGetId, CUstream, unsigned long long*)                                                 \
   ROW(stream_get_ctx, cuStreamGetCtx, CUstream, CUcontext*)                                                        \
-  ROW(stream_query, cuStreamQuery, CUstream)                                                                       \
   ROW(stream_synchronize, cuStreamSynchronize, CUstream)                                                           \
   ROW(stream_wait_event, cuStreamWaitEvent, CUstream, CUevent, unsigned)                                           \
   ROW(stream_is_capturing, cuStreamIsCapturing, CUstream, CUstreamCaptureStatus*)                                  \

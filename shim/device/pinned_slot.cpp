@@ -8,6 +8,7 @@
 #include <memory>
 #include <new>
 
+#include "kernels/gemm/integer_math.h"
 #include "shim/device/driver.h"
 
 namespace gemmshim {
@@ -72,7 +73,7 @@ PinnedPage* add_page(const Context& context, std::size_t slot_bytes) {
 }  // namespace
 
 PinnedSlot PinnedSlot::take(const Context& context, std::size_t bytes) noexcept {
-  const std::size_t slot_bytes = (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;
+  const std::size_t slot_bytes = round_up(bytes, kCacheLine);
   PinnedSlot slot;
   for (slot.page_ = newest_page.load(); slot.page_ != nullptr; slot.page_ = slot.page_->older) {
     if (slot.page_->context_id != context.id || slot.page_->slot_bytes != slot_bytes) continue;

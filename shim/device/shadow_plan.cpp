@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "kernels/gemm/integer_math.h"
 #include "kernels/reduce/reduce_plan.h"
 
 namespace gemmshim {
@@ -12,7 +13,7 @@ namespace {
 
 constexpr std::int64_t kAlignment = 256;
 
-constexpr std::int64_t aligned(std::int64_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
+constexpr std::int64_t aligned(std::int64_t bytes) { return round_up(bytes, kAlignment); }
 
 // The smallest step of at least `least` elements that leaves addresses aligned as `step` does.
 std::int64_t step_like(std::int64_t step, std::int64_t least, Element element) {

@@ -1,14 +1,12 @@
 #include "shim/device/vendor_kernel.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <memory>
 #include <new>
 #include <vector>
 
+#include "shim/demangle.h"
 #include "shim/device/context_resources.h"
 #include "shim/device/driver.h"
 
@@ -51,10 +49,8 @@ struct DestroyGraph {
 
 std::string readable_kernel_name(const char* symbol) {
   constexpr std::size_t kLongest = 200;
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      std::string_view(symbol).starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr,
-      std::free);
-  std::string_view name = demangled ? demangled.get() : symbol;
+  const std::string whole = demangled(symbol);
+  std::string_view name = whole;
   if (name.starts_with("void ")) name.remove_prefix(5);
   // Template arguments may hold parentheses too, so match the last pair.
   for (int depth = 0; name.ends_with(')') || (depth > 0 && !name.empty());) {

@@ -1,8 +1,6 @@
 // The step of dispatch.h that runs both paths.
 #pragma once
 
-#include <atomic>
-
 #include "shim/cublas/vendor.h"
 #include "shim/device/shadow.h"
 #include "shim/dispatch/routing.h"
@@ -32,9 +30,8 @@ class ApplicationsCall final : public VendorCall {
 };
 
 inline void warn_of_comparing_without_a_log() {
-  static constinit std::atomic_flag warned;
-  if (warned.test_and_set(std::memory_order_relaxed)) return;
-  warn({"GEMMSHIM_MODE=compare shows its results only in a log; set GEMMSHIM_LOG, or use 'gemmshim compare'"});
+  static constinit WarnOnce warn_once;
+  warn_once({"GEMMSHIM_MODE=compare shows its results only in a log; set GEMMSHIM_LOG, or use 'gemmshim compare'"});
 }
 
 // The application gets cuBLAS's result and status. A call that cannot be compared becomes a forwarded one.

@@ -41,11 +41,9 @@ struct Plan {
 inline const Policy* policy_for(const Context& context, const Settings& settings) {
   if (settings.policy.rules.empty()) return nullptr;
   if (suits_gpu(settings.policy, context.gpu_name.data())) return &settings.policy;
-  static constinit std::atomic_flag warned;
-  if (!warned.test_and_set(std::memory_order_relaxed)) {
-    warn({"GEMMSHIM_POLICY: ", settings.options.policy, " was tuned on ", settings.policy.gpu, ", so it is ignored on ",
-          context.gpu_name.data()});
-  }
+  static constinit WarnOnce warn_once;
+  warn_once({"GEMMSHIM_POLICY: ", settings.options.policy, " was tuned on ", settings.policy.gpu,
+             ", so it is ignored on ", context.gpu_name.data()});
   return nullptr;
 }
 

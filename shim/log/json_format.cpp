@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "shim/log/format.h"
 #include "shim/log/json_record.h"
@@ -59,7 +58,7 @@ void write_start(Line& line, const ProcessFacts& facts) {
 }
 
 void add_alignment(JsonRecord& json, std::string_view name, const void* data) {
-  if (data != nullptr) json.number(name, 1 << std::min(8, std::countr_zero(reinterpret_cast<std::uintptr_t>(data))));
+  if (data != nullptr) json.number(name, alignment_of(data));
 }
 
 void add_scalar(JsonRecord& json, std::string_view name, double value) {

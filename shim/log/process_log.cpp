@@ -9,6 +9,7 @@
 #include <new>
 #include <utility>
 
+#include "shim/kept_errno.h"
 #include "shim/warn.h"
 
 namespace gemmshim {
@@ -155,7 +156,7 @@ void ProcessLog::finish(int /*status*/, void* /*unused*/) noexcept {
 
 // The parent's log is left as it lies, since any of its locks may be held. The child starts its own if it calls.
 void ProcessLog::forget_in_child() noexcept {
-  const int saved_errno = errno;
+  const KeptErrno kept;
   if (ProcessLog* inherited = current.exchange(nullptr)) {
     inherited->writer_.release_files_in_child();
     inherited->abandoned_before_ = std::exchange(abandoned_, inherited);
@@ -163,7 +164,6 @@ void ProcessLog::forget_in_child() noexcept {
   tried = false;
   starting = PTHREAD_MUTEX_INITIALIZER;
   cached_tid = 0;
-  errno = saved_errno;
 }
 
 }  // namespace gemmshim

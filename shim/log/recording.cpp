@@ -1,26 +1,15 @@
 #include "shim/log/recording.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
 #include "shim/device/context.h"
+#include "shim/kept_errno.h"
 #include "shim/log/nvtx_range.h"
 #include "shim/log/process_log.h"
 
 namespace gemmshim {
 namespace {
-
-class KeptErrno {
- public:
-  KeptErrno() = default;
-  ~KeptErrno() { errno = saved_; }
-  KeptErrno(const KeptErrno&) = delete;
-  KeptErrno& operator=(const KeptErrno&) = delete;
-
- private:
-  int saved_ = errno;
-};
 
 std::int64_t since(std::int64_t began_ns) { return std::max<std::int64_t>(1, now_ns() - began_ns); }
 

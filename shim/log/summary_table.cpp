@@ -1,11 +1,9 @@
-#include <cxxabi.h>
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <vector>
 
+#include "shim/demangle.h"
 #include "shim/log/format.h"
 #include "shim/log/summary.h"
 
@@ -59,11 +57,8 @@ std::string rate(const Record::Subject& subject, std::optional<std::int64_t> nan
 }
 
 std::string readable(const char* symbol) {
-  int status = 0;
-  const std::unique_ptr<char, decltype(&free)> plain(
-      std::string_view(symbol).starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, &status) : nullptr,
-      free);
-  std::string_view name = plain ? plain.get() : symbol;
+  const std::string whole = demangled(symbol);
+  std::string_view name = whole;
   if (name.starts_with("void ")) name.remove_prefix(5);
   Line safe;
   safe.escaped(name);

@@ -19,7 +19,7 @@ Demand demand_of(const GemmCall& call, const Circumstances& given) {
   const PrecisionPolicy wanted = given.options.precision;
   const bool lowered = vendor.cause != PrecisionCause::none;
   const bool overridden = withdraws(wanted, vendor.precision, vendor.cause) && call.obstacle != Reason::invalid_call;
-  return {vendor, overridden, lowered && !overridden, !vendor.pedantic && wanted != PrecisionPolicy::fma_only,
+  return {vendor, overridden, lowered && !overridden, allows_split(wanted, vendor.pedantic),
           call.api == Api::cublas || call.api == Api::lt};
 }
 

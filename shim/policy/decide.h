@@ -21,6 +21,10 @@ constexpr bool withdraws(PrecisionPolicy wanted, Precision allowed, PrecisionCau
          (allowed == Precision::fp32_emulated && wanted == PrecisionPolicy::fma_only);
 }
 
+constexpr bool allows_split(PrecisionPolicy wanted, bool pedantic) {
+  return !pedantic && wanted != PrecisionPolicy::fma_only;
+}
+
 template <class Problem>
 struct Decision : Verdict {
   const Kernel<Problem>* kernel = nullptr;  // null on Route::vendor

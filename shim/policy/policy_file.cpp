@@ -21,20 +21,6 @@ const Rule* first_match(const Policy& policy, Matches matches) {
   return rule == policy.rules.end() ? nullptr : &*rule;
 }
 
-RuleOp op_of(Reduction operation) {
-  switch (operation) {
-    case Reduction::asum:
-      return RuleOp::asum;
-    case Reduction::nrm2:
-      return RuleOp::nrm2;
-    case Reduction::dot:
-      return RuleOp::dot;
-    case Reduction::iamax:
-      break;
-  }
-  return RuleOp::iamax;
-}
-
 // Text that can stand in a TOML string or comment as it is.
 std::string plain(std::string_view text) {
   constexpr std::size_t kLongest = 200;

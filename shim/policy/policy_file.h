@@ -19,6 +19,11 @@ inline constexpr std::size_t kMostPolicyRules = 10'000;
 enum class RuleOp : std::uint8_t { gemm, asum, nrm2, dot, iamax };
 enum class RuleRoute : std::uint8_t { vendor, custom };
 
+constexpr RuleOp op_of(Reduction operation) { return static_cast<RuleOp>(static_cast<int>(operation) + 1); }
+constexpr Reduction reduction_of(RuleOp op) { return static_cast<Reduction>(static_cast<int>(op) - 1); }
+static_assert(op_of(Reduction::asum) == RuleOp::asum && op_of(Reduction::nrm2) == RuleOp::nrm2 &&
+              op_of(Reduction::dot) == RuleOp::dot && op_of(Reduction::iamax) == RuleOp::iamax);
+
 // Both ends included. The default holds every size.
 struct SizeRange {
   std::int64_t min = 0;

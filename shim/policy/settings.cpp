@@ -6,10 +6,10 @@
 
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <new>
 #include <utility>
 
+#include "shim/kept_errno.h"
 #include "shim/warn.h"
 
 namespace gemmshim {
@@ -21,14 +21,12 @@ void read_into(Settings& target) {
   // Whoever set the environment of a setuid process must not choose files for it to open.
   if (getauxval(AT_SECURE) != 0) return;
   auto [options, problems] = parse_options(environ);
-  target.rejected = options.bad_mode;
   if (!options.policy.empty()) {
     ParsedPolicy parsed = load_policy(options.policy);
     target.policy = std::move(parsed.policy);
     if (!parsed.error.empty()) {
       problems.push_back("GEMMSHIM_POLICY: " + parsed.error + "; every call goes to cuBLAS");
       options.mode = Mode::vendor;
-      target.rejected = true;
     }
   }
   target.options = std::move(options);
@@ -46,7 +44,7 @@ Shortcut shortcut_for(const Options& options) {
 }
 
 void load() {
-  const int saved_errno = errno;
+  const KeptErrno kept;
   alignas(Settings) static std::array<std::byte, sizeof(Settings)> storage;
   auto* fresh = new (storage.data()) Settings;
   try {
@@ -54,11 +52,9 @@ void load() {
   } catch (const std::bad_alloc&) {
     warn({"no memory to read the settings; every call goes to cuBLAS"});
     fresh->options.mode = Mode::vendor;
-    fresh->rejected = true;
   }
   fresh->shortcut = shortcut_for(fresh->options);
   loaded.store(fresh, std::memory_order_release);
-  errno = saved_errno;
 }
 
 }  // namespace

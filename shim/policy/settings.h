@@ -15,7 +15,6 @@ struct Settings {
   Shortcut shortcut = Shortcut::none;
   Options options;
   Policy policy;
-  bool rejected = false;  // the mode or the policy file was bad, so options.mode is Mode::vendor
 };
 
 // The first use reads and checks both, and warns or, in strict mode, ends the process. Later uses cost one load.

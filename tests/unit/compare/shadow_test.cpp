@@ -31,7 +31,6 @@ class Shadow : public OnFakeGpu {
   static constexpr Four kVendorsResult{4 + 0x1p-21F, 5, 6, 7};
 
   void SetUp() override {
-    OnFakeGpu::SetUp();
     static std::uint64_t last_signature = 0;
     settings_ = {.target = target_, .signature = ++last_signature};
     vendor_.work = [this] {

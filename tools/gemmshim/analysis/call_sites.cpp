@@ -1,15 +1,14 @@
 #include "tools/gemmshim/analysis/call_sites.h"
 
-#include <cxxabi.h>
 #include <elf.h>
 
 #include <charconv>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <memory>
 #include <vector>
+
+#include "shim/demangle.h"
 
 namespace gemmshim::report {
 namespace {
@@ -32,10 +31,7 @@ std::string demangled_name(const std::string& path, std::uint64_t offset) {
   std::ifstream file(path, std::ios::binary);
   std::vector<char> name = read_items<char>(file, offset, kMaxNameBytes);
   name.push_back('\0');
-  if (!std::string_view(name.data()).starts_with("_Z")) return name.data();
-  const std::unique_ptr<char, void (*)(void*)> readable(abi::__cxa_demangle(name.data(), nullptr, nullptr, nullptr),
-                                                        std::free);
-  return readable ? readable.get() : name.data();
+  return demangled(name.data());
 }
 
 }  // namespace

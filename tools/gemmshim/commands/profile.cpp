@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "shim/kernel_names.h"
 #include "tools/gemmshim/frame/command.h"
 #include "tools/gemmshim/frame/files.h"
 #include "tools/gemmshim/profile/diagnosis.h"
@@ -11,8 +12,9 @@ namespace {
 class Profile final : public Command {
   void declare(Arguments& arguments) override {
     call_.declare(arguments);
+    const std::vector<std::string_view> kernels = kernel_names();
     arguments.option("--kernel", kernel_, "Our kernel; default: the one that the built-in rules rank first")
-        .one_of(kernel_names());
+        .one_of({kernels.begin(), kernels.end()});
     arguments.option("--ncu", ncu_, "Nsight Compute's command").value_name("PATH");
     const Option save = arguments.option("--save", save_, "Keep ncu's output in this file").value_name("FILE");
     const Option from = arguments.option("--from", from_, "Read output that --save kept; needs no GPU")

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "kernels/launch.h"
@@ -22,24 +21,17 @@ namespace {
 constexpr int kOldestCapability = 75;
 
 Finding check_gpu(int device, std::vector<std::string>& names) {
-  const auto attribute = [&](CUdevice_attribute which) {
-    int value = 0;
-    driver()->device_get_attribute(&value, which, device);
-    return value;
-  };
-  std::array<char, 96> name{};
-  driver()->device_get_name(name.data(), name.size() - 1, device);
+  DeviceInfo info;
+  GpuName name{};
+  describe_gpu(device, info, name);
   names.emplace_back(name.data());
-  const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  const int sm_count = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   const std::string topic = fmt::format("GPU {}", device);
-  const std::string gpu = fmt::format("{}, sm_{}, {} SMs", name.data(), capability, sm_count);
-  if (capability < kOldestCapability) {
+  const std::string gpu = fmt::format("{}, sm_{}, {} SMs", name.data(), info.compute_capability, info.sm_count);
+  if (info.compute_capability < kOldestCapability) {
     return {Severity::note, topic, gpu + ": too old for the kernels",
             "Calls are still logged and timed, and all go to cuBLAS."};
   }
-  if (gpu_model(name.data(), sm_count) == GpuModel::other) {
+  if (info.model == GpuModel::other) {
     return {Severity::note, topic, gpu + ": no built-in rules, so auto forwards every call",
             "Log a run, write rules with `gemmshim tune LOG -o policy.toml`, and set GEMMSHIM_POLICY."};
   }

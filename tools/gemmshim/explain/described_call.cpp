@@ -6,6 +6,7 @@
 
 #include "shim/cublas/checks.h"
 #include "shim/cublas/describe.h"
+#include "shim/policy/policy_file.h"
 #include "shim/policy/policy_words.h"
 #include "shim/text.h"
 
@@ -124,7 +125,7 @@ ReductionCall DescribedCall::reduction() const {
   ReductionCall call =
       describe(Site{Symbol::cublasDasum, CUBLAS_VER_MAJOR, nullptr},
                ReductionArguments{.api = Api::legacy,
-                                  .operation = static_cast<Reduction>(find_word(op, kRuleOps).value() - 1),
+                                  .operation = reduction_of(static_cast<RuleOp>(find_word(op, kRuleOps).value())),
                                   .n = sizes(shape, {n}, "the length, such as 100000, or -n").front(),
                                   .x = {pretend_address(1, align), data, incx},
                                   .result = const_cast<void*>(pretend_address(3, 256)),

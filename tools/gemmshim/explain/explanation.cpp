@@ -73,7 +73,7 @@ AssumedGpu assume_gpu(const std::string& description) {
 
 Explanation explain_call(const GemmCall& call, const AssumedGpu& gpu, const Circumstances& given) {
   const VendorPrecision asked = vendor_precision(call, given.environment);
-  const bool allow_split = !asked.pedantic && given.options.precision != PrecisionPolicy::fma_only;
+  const bool allow_split = allows_split(given.options.precision, asked.pedantic);
   Explanation explanation = explain_any(call, gemm_kernels(), gpu, given, allow_split);
   const GemmProblem& problem = call.problem;
   explanation.call = fmt::format("gemm {} {}{} {}x{}x{}", name(call.types.a), problem.transa ? 'T' : 'N',
@@ -89,7 +89,7 @@ Explanation explain_call(const GemmCall& call, const AssumedGpu& gpu, const Circ
 
 Explanation explain_call(const ReductionCall& call, const AssumedGpu& gpu, const Circumstances& given) {
   Explanation explanation = explain_any(call, reduction_kernels(), gpu, given, false);
-  explanation.call = fmt::format("{} {} n={}", kRuleOps[static_cast<std::size_t>(call.problem.operation) + 1],
+  explanation.call = fmt::format("{} {} n={}", kRuleOps[static_cast<std::size_t>(op_of(call.problem.operation))],
                                  name(call.type), call.problem.n);
   if (explanation.verdict.reason == Reason::policy_rule)
     explanation.rule_line = find_rule(*given.policy, call.problem)->line;

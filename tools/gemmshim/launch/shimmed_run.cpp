@@ -87,8 +87,7 @@ void ShimmedRun::declare(Arguments& arguments) {
 }
 
 void ShimmedRun::declare_setting(Arguments& arguments, const std::string& option, const char* variable) {
-  const Variable& known = *std::find_if(variables().begin(), variables().end(),
-                                        [&](const Variable& other) { return other.name == variable; });
+  const Variable& known = *find_variable(variable);
   settings_.push_back({variable, {}});
   arguments.option(option, settings_.back().value, std::string(variable).append(": ").append(known.help))
       .value_name(value_name_of(known));

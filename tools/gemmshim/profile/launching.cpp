@@ -10,6 +10,7 @@
 
 #include "shim/policy/vendor_precision.h"
 #include "tools/gemmshim/launch/child.h"
+#include "tools/gemmshim/launch/run_logs.h"
 #include "tools/gemmshim/profile/diagnosis.h"
 #include "tools/gemmshim/replay/arena.h"
 
@@ -24,18 +25,6 @@ void require_a_kernel_could_take(const Call& call) {
   if (call.obstacle) throw BadInput(fmt::format("no kernel can take this call: {}", name(*call.obstacle)));
 }
 
-struct ScratchFolder {
-  ScratchFolder() {
-    if (mkdtemp(path.data()) == nullptr) throw BadInput("cannot make " + path);
-  }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  std::string path = std::filesystem::temp_directory_path() / "gemmshim-profile-XXXXXX";
-};
-
 std::vector<std::string> this_command() {
   std::vector<std::string> words;
   std::ifstream command_line("/proc/self/cmdline");
@@ -46,13 +35,6 @@ std::vector<std::string> this_command() {
 }
 
 }  // namespace
-
-std::vector<std::string> kernel_names() {
-  std::vector<std::string> names;
-  for (const GemmKernel& kernel : gemm_kernels()) names.emplace_back(kernel.name);
-  for (const ReductionKernel& kernel : reduction_kernels()) names.emplace_back(kernel.name);
-  return names;
-}
 
 replay::Replayable replayable(const explain::DescribedCall& described) {
   if (described.op != "gemm") {
@@ -92,8 +74,8 @@ void launch_both(const replay::Replayable& call, const std::string& kernel) {
 }
 
 std::string profile_this_command(const std::string& ncu) {
-  const ScratchFolder folder;
-  const std::string output_path = folder.path + "/ncu.csv";
+  const report::ScratchFolder folder;
+  const std::string output_path = folder.path() + "/ncu.csv";
   // The clocks are left alone, and so are the caches: a product reads what its packing has just written.
   std::vector<std::string> words{"",
                                  "--clock-control=none",

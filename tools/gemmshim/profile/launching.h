@@ -2,14 +2,11 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "tools/gemmshim/explain/described_call.h"
 #include "tools/gemmshim/replay/workload.h"
 
 namespace gemmshim::profile {
-
-std::vector<std::string> kernel_names();
 
 replay::Replayable replayable(const explain::DescribedCall& described);
 

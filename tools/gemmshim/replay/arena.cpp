@@ -7,6 +7,7 @@
 #include "shim/device/host_result.h"
 #include "shim/device/kernel_library.h"
 #include "shim/policy/builtin_rules.h"
+#include "shim/policy/decide.h"
 #include "tools/gemmshim/frame/failure.h"
 #include "tools/gemmshim/frame/files.h"
 #include "tools/gemmshim/frame/terminal.h"
@@ -79,7 +80,7 @@ Heat Arena::prepare(const GemmCase& gemm, MathMode math_mode) {
   const auto operands = std::make_shared<GemmOperands>(gemm);
   const GemmProblem& problem = operands->problem();
   Heat heat{{{"cublas", cublas(math_mode).prepare(problem)}}};
-  const bool allow_split = math_mode != MathMode::pedantic && options_.precision != PrecisionPolicy::fma_only;
+  const bool allow_split = allows_split(options_.precision, math_mode == MathMode::pedantic);
   add_kernels(
       heat, gemm_kernels(), problem, gpu_.info, {allow_split, options_.scratch_cap},
       [&problem, this](const GemmKernel& kernel, const Fit& fit) { return run_kernel(kernel, problem, fit, target_); });

@@ -14,9 +14,7 @@ Rule conditions_of(const Replayable& call) {
   const auto exactly = [](std::int64_t size) { return SizeRange{size, size}; };
   if (const auto* reduction = std::get_if<ReductionCase>(&call.what)) {
     const ReductionProblem& problem = reduction->problem;
-    return {.op = static_cast<RuleOp>(static_cast<int>(problem.operation) + 1),
-            .type = problem.element,
-            .n = exactly(problem.n)};
+    return {.op = op_of(problem.operation), .type = problem.element, .n = exactly(problem.n)};
   }
   const GemmProblem& problem = std::get<GemmCase>(call.what).problem;
   Rule rule{.op = RuleOp::gemm,

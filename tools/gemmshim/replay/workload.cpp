@@ -6,6 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "shim/policy/policy_file.h"
 #include "shim/policy/policy_words.h"
 #include "shim/text.h"
 #include "tools/gemmshim/analysis/signature.h"
@@ -29,10 +30,10 @@ class CallReader {
   std::optional<Replayable> read() {
     if (record_.integer("status").value_or(0) != 0) refuse("that failed");
     Replayable call{.math_mode = math_mode()};
-    if (const std::size_t op = word("op", kRuleOps, "of another kind"); op == 0) {
+    if (const auto op = static_cast<RuleOp>(word("op", kRuleOps, "of another kind")); op == RuleOp::gemm) {
       call.what = product();
     } else {
-      call.what = reduction(static_cast<Reduction>(op - 1));
+      call.what = reduction(reduction_of(op));
     }
     return why_not == nullptr ? std::optional(call) : std::nullopt;
   }
