@@ -1,0 +1,1 @@
+gemmshim_add_test(layers_test)
