@@ -142,6 +142,19 @@ TEST(OutputFiles, AReplacedFileKeepsItsLinkAndPermissions) {
   EXPECT_EQ(std::filesystem::status(folder.file("page")).permissions(), std::filesystem::perms(0640));
 }
 
+TEST(OutputFiles, ANamedDescriptorKeepsWhatItsFileAlreadyHolds) {
+  const TempDir folder;
+  for (const std::string output : {"/dev/stdout >", "/dev/stderr 2>", "/dev/fd/7 7>", "/proc/self/fd/7 7>"}) {
+    write_file(folder.file("job"), "earlier output\n");
+    const Outcome outcome = run({{"sh", "-c", R"("$0" report - --html )" + output + ">job", built_file("gemmshim")},
+                                 {},
+                                 call(),
+                                 folder.path()});
+    EXPECT_EQ(outcome.exit_status, 0) << outcome;
+    EXPECT_THAT(read_file(folder.file("job")), StartsWith("earlier output\n<!DOCTYPE html>")) << output;
+  }
+}
+
 TEST(OutputFiles, ALogIsNeverOverwritten) {
   const TempDir folder;
   const std::string log = folder.file("calls.jsonl");

@@ -9,8 +9,11 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <limits>
+#include <optional>
 #include <utility>
 
+#include "shim/text.h"
 #include "tools/gemmshim/frame/failure.h"
 
 namespace gemmshim {
@@ -24,6 +27,17 @@ mode_t permissions_of_new_file() {
   return 0666 & ~mask;
 }
 
+// The file behind a descriptor is the shell's: replacing it, or opening it anew, would lose what it already holds.
+std::optional<int> named_descriptor(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    const auto number = path.starts_with(folder) ? parse_count(path.substr(folder.size())) : std::nullopt;
+    if (number && *number <= std::numeric_limits<int>::max()) return static_cast<int>(*number);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string beside_command(std::string_view name) {
@@ -35,8 +49,8 @@ std::string beside_command(std::string_view name) {
 OutputFile::OutputFile(const std::string& path) : path_(path) {
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (path == "-") {
-    stream_ = fdopen(dup(STDOUT_FILENO), "w");
+  if (const std::optional<int> named = named_descriptor(path)) {
+    stream_ = fdopen(fcntl(*named, F_DUPFD_CLOEXEC, 0), "w");
   } else if (exists && !S_ISREG(old.st_mode)) {
     stream_ = std::fopen(path.c_str(), "we");
   } else {

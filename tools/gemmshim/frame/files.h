@@ -15,7 +15,8 @@ inline constexpr const char* kKernelLibraryFile = "libgemmshim_kernels.so";
 std::string beside_command(std::string_view name);
 
 // A file that takes the place of `path` at commit(), and leaves no trace without it. It keeps the permissions of the
-// file that it replaces, and follows a link. "-", a pipe or a device is written to directly. Throws BadInput.
+// file that it replaces, and follows a link. "-", /dev/stdout and its like, a pipe or a device is written to directly.
+// Throws BadInput.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
