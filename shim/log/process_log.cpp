@@ -9,6 +9,7 @@
 #include <new>
 #include <utility>
 
+#include "shim/floating_point.h"
 #include "shim/kept_errno.h"
 #include "shim/warn.h"
 
@@ -57,6 +58,7 @@ bool start_thread(Writer& writer) {
   pthread_t thread{};
   const auto body = [](void* argument) -> void* {
     pthread_setname_np(pthread_self(), "gemmshim-log");
+    const DefaultFloatingPoint modes;  // a thread inherits its creator's
     static_cast<Writer*>(argument)->run();
   };
   const bool started = pthread_create(&thread, nullptr, body, &writer) == 0;

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <cfenv>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -161,6 +162,14 @@ void stderr_breaks() {
   multiply(1, 100);
 }
 
+// The log's thread starts while the traps are on. The fakes do the GPU's arithmetic in this thread, so then they go.
+void traps() {
+  feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+  shared_handle();
+  fedisableexcept(FE_ALL_EXCEPT);
+  multiply(2);
+}
+
 void start_held_product() {
   static std::array<float, 3> data{1, 1, 1};
   multiply(1);
@@ -203,6 +212,7 @@ int main(int /*argc*/, char** argv) {
                                                     {"disk_fills", disk_fills},
                                                     {"reader_stalls", reader_stalls},
                                                     {"stderr_breaks", stderr_breaks},
+                                                    {"traps", traps},
                                                     {"gpu_hangs", gpu_hangs},
                                                     {"gpu_never_ends", start_held_product},
                                                     {"host_hangs", host_hangs}};

@@ -256,6 +256,12 @@ TEST_F(Log, ABrokenStderrRaisesNoSignal) {
             "");
 }
 
+// An error of 1 in an entry that should be 0 is too large for the float that the log writes.
+TEST_F(Log, DoesNotInheritTheHostsFloatingPointTraps) {
+  const Records log = log_of("traps", {{"GEMMSHIM_MODE", "compare"}, {"FAKE_KERNELS_FAULT", "edge"}});
+  expect_fields(log.of("call").at(0), R"({"custom_error_max":"inf"})");
+}
+
 TEST_F(Log, ThatCannotBeOpenedCostsOneLineOrInStrictModeTheProcess) {
   for (const std::string& bad : {folder.file("missing/log"), folder.path()}) {
     EXPECT_THAT(split_lines(stderr_of("basic", {{"GEMMSHIM_LOG", bad}})), ElementsAre(HasSubstr(bad)));
