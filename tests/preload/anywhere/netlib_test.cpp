@@ -8,6 +8,7 @@ namespace gemmshim::test {
 namespace {
 
 using testing::Contains;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -29,8 +30,8 @@ void check_level3(const std::string& tester, const std::string& routine, const s
   const TempDir folder;
   const Logged run = run_tester(tester, level3_input(routine), folder.path());
   const std::string summary = read_file(folder.file("summary"));
-  EXPECT_THAT(summary, HasSubstr(routine + "  PASSED THE TESTS OF ERROR-EXITS"));
-  EXPECT_THAT(summary, HasSubstr(routine + "  PASSED THE COMPUTATIONAL TESTS"));
+  EXPECT_THAT(summary, ContainsRegex(routine + " +PASSED THE TESTS OF ERROR-EXITS"));
+  EXPECT_THAT(summary, ContainsRegex(routine + " +PASSED THE COMPUTATIONAL TESTS"));
   EXPECT_THAT(run.calls({"fn", "route"}), Contains(entry_point + " custom"));
   EXPECT_THAT(run.calls({"reason"}), testing::Each(testing::AnyOf("mode_custom", "empty_call", "invalid_call")));
 }
