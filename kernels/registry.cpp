@@ -4,6 +4,7 @@
 #include <array>
 
 #include "kernels/gemm/fma_tiled_plan.h"
+#include "kernels/gemm/fp64_dots_plan.h"
 #include "kernels/gemm/fp64_mma_plan.h"
 #include "kernels/gemm/fp64_shallow_plan.h"
 #include "kernels/gemm/split_direct_plan.h"
@@ -17,6 +18,7 @@ constexpr std::array kGemmKernels{
     GemmKernel{"split_wgmma", Arithmetic::split, split_wgmma::fit, "gemmshim_launch_split_wgmma"},
     GemmKernel{"split_direct", Arithmetic::split, split_direct::fit, "gemmshim_launch_split_direct"},
     GemmKernel{"fp64_mma", Arithmetic::fma, fp64_mma::fit, "gemmshim_launch_fp64_mma"},
+    GemmKernel{"fp64_dots", Arithmetic::fma, fp64_dots::fit, "gemmshim_launch_fp64_dots"},
     GemmKernel{"fp64_shallow", Arithmetic::fma, fp64_shallow::fit, "gemmshim_launch_fp64_shallow"},
     GemmKernel{"fma_tiled", Arithmetic::fma, fma_tiled::fit, "gemmshim_launch_fma_tiled"},
 };

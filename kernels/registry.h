@@ -10,7 +10,7 @@
 
 namespace gemmshim {
 
-// How a kernel multiplies: by multiply-adds in the problem's own type, or by guarded FP16 split products.
+// How a kernel multiplies: by multiply-adds in the problem's own type, or by guarded products of 16-bit pieces.
 enum class Arithmetic : std::uint8_t { fma, split };
 
 // Why a kernel cannot take a problem.

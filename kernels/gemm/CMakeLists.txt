@@ -1,2 +1,6 @@
-gemmshim_add_kernels(gemmshim_portable_gemm fma_tiled.cu fp64_shallow.cu)
-gemmshim_add_kernels(gemmshim_hopper_gemm HOPPER split_wgmma.cu split_direct.cu fp64_mma.cu)
+# A kernel is built for Hopper alone unless it is named here.
+set(portable fma_tiled.cu fp64_shallow.cu)
+file(GLOB hopper CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cu)
+list(REMOVE_ITEM hopper ${portable})
+gemmshim_add_kernels(gemmshim_portable_gemm ${portable})
+gemmshim_add_kernels(gemmshim_hopper_gemm HOPPER ${hopper})

@@ -6,7 +6,11 @@
 
 #include <cstdint>
 
+#include "kernels/gemm/raw_step.cuh"
+
 namespace gemmshim::split_direct {
+
+inline constexpr std::uint32_t kBf16Bits = 0xffff0000;  // of a float
 
 enum Piece : std::uint8_t { kHigh, kMiddle, kLow, kPieces };
 
@@ -17,20 +21,18 @@ struct Pieces {
 
 class Splitter {
  public:
-  // Takes a lane's rows `row` and `row + 1` of a fragment.
-  template <class Fragment>
-  __device__ __forceinline__ Pieces split(const Fragment& fragment, int row) {
+  __device__ __forceinline__ Pieces split(const RawFragment& raw) {
     Pieces pieces;
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
-      float x = fragment(row + r % 2, r / 2 * 2);
-      float y = fragment(row + r % 2, r / 2 * 2 + 1);
+      float x = raw.rows[r % 2].at[r / 2 * 2];
+      float y = raw.rows[r % 2].at[r / 2 * 2 + 1];
 #pragma unroll
       for (int piece = kHigh; piece < kLow; ++piece) {
         const __nv_bfloat162 rounded = __floats2bfloat162_rn(x, y);
         const std::uint32_t bits = pieces.of[piece][r] = reinterpret_cast<const std::uint32_t&>(rounded);
         x -= __uint_as_float(bits << 16);
-        y -= __uint_as_float(bits & 0xffff0000);
+        y -= __uint_as_float(bits & kBf16Bits);
       }
       pieces.of[kLow][r] = __byte_perm(__float_as_uint(x), __float_as_uint(y), 0x7632);
       last_pieces_ |= __float_as_uint(x) | __float_as_uint(y);

@@ -1,14 +1,15 @@
 // What the kernels' cost models share. Times are microseconds for calls made back to back.
 //
-// The constants are mostly least-squares fits to times on an H200; docs/performance.md has the method. The models see
-// only the shape, never a pointer or a leading dimension.
+// A kernel with a choice of plans has a Model: a struct of doubles only, which gemmshim_plans fits to measured times.
+// Beside it stand for_each_plan(model, problem, device, scratch_cap, visit) and estimated_us(model, problem, device,
+// plan). They see only the shape, never a pointer or a leading dimension.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
 
-#include "kernels/problem.h"
+#include "kernels/launch.h"
 
 namespace gemmshim {
 
@@ -41,27 +42,65 @@ constexpr double memory_us(const GemmProblem& problem, const DeviceInfo& device)
   return (operand_bytes(problem) + result_bytes(problem)) / bytes_per_us(problem, device);
 }
 
+// How much longer than at that rate a kernel takes to read its operands and to write its result.
+struct MemoryFactors {
+  double read;
+  double ragged_read;
+  double write;
+  double ragged_write;
+};
+
+constexpr double memory_us(const GemmProblem& problem, const DeviceInfo& device, const MemoryFactors& factors,
+                           bool ragged) {
+  return (operand_bytes(problem) * (ragged ? factors.ragged_read : factors.read) +
+          result_bytes(problem) * (problem.m % 8 != 0 ? factors.ragged_write : factors.write)) /
+         bytes_per_us(problem, device);
+}
+
 // Whether a tightly stored operand has to be read entry by entry.
 constexpr bool a_is_ragged(const GemmProblem& problem) { return (problem.transa ? problem.k : problem.m) % 4 != 0; }
 constexpr bool b_is_ragged(const GemmProblem& problem) { return (problem.transb ? problem.n : problem.k) % 4 != 0; }
 
-template <class Plan>
-struct Costed {
-  Plan plan{};
-  double us = 1e300;
+// For kernels that exchange A and B so that one side of the result is the long one.
+struct Sides {
+  bool long_along_k;
+  bool long_ragged;
+  bool short_ragged;
 
-  constexpr void offer(const Plan& candidate, double candidate_us) {
-    if (candidate_us < us) *this = {candidate, candidate_us};
-  }
+  constexpr Sides(const GemmProblem& problem, bool exchanged)
+      : long_along_k(exchanged ? !problem.transb : problem.transa),
+        long_ragged(exchanged ? b_is_ragged(problem) : a_is_ragged(problem)),
+        short_ragged(exchanged ? a_is_ragged(problem) : b_is_ragged(problem)) {}
 };
 
-// Remembers what kSearch found for this thread's latest shapes: a search can take as long as a launch.
-template <auto kSearch>
+template <class Plan>
+struct Costed {
+  static constexpr double kNever = 1e300;
+
+  Plan plan{};
+  double us = kNever;
+
+  [[nodiscard]] constexpr bool found() const { return us < kNever; }
+};
+
+template <class Model>
+constexpr auto search(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                      std::size_t scratch_cap) {
+  Costed<typename Model::Plan> best;
+  for_each_plan(model, problem, device, scratch_cap, [&](const typename Model::Plan& plan) {
+    const double us = estimated_us(model, problem, device, plan);
+    if (us < best.us) best = {plan, us};
+  });
+  return best;
+}
+
+// Remembers what search() found for this thread's latest shapes: it can take as long as a launch.
+template <const auto& kModel>
 auto remembered(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
   using Key = std::array<std::int64_t, 6>;
   struct Entry {
     Key key;
-    decltype(kSearch(problem, device, scratch_cap).plan) plan;
+    decltype(search(kModel, problem, device, scratch_cap).plan) plan;
     double us;
   };
   constexpr std::size_t kEntries = 13;
@@ -72,10 +111,16 @@ auto remembered(const GemmProblem& problem, const DeviceInfo& device, std::size_
   const Key key{problem.m, problem.n, problem.k, problem.batch, static_cast<std::int64_t>(scratch_cap), traits};
   Entry& entry = entries[static_cast<std::size_t>(problem.m + 3 * problem.n + 7 * problem.k + traits) % kEntries];
   if (entry.key != key) {
-    const auto found = kSearch(problem, device, scratch_cap);
+    const auto found = search(kModel, problem, device, scratch_cap);
     entry = {key, found.plan, found.us};
   }
   return Costed<decltype(entry.plan)>{entry.plan, entry.us};
+}
+
+// The plan that the kernel's fit() assumed.
+template <const auto& kModel>
+auto best_plan(const GemmProblem& problem, const Launch& launch) {
+  return remembered<kModel>(problem, launch.device, launch.scratch_cap).plan;
 }
 
 }  // namespace gemmshim

@@ -19,6 +19,40 @@ struct Spot {
   int columns_apart = 1;
 };
 
+// By an intrinsic, as the compiler would otherwise merge it with the scalar stores.
+template <class T, int kRun>
+__device__ __forceinline__ void store_vector(T* to, const Vector<T, kRun>& run) {
+  if constexpr (sizeof run >= sizeof(uint4)) {
+#pragma unroll
+    for (int e = 0; e < sizeof run / sizeof(uint4); ++e) {
+      __stwb(reinterpret_cast<uint4*>(to) + e, reinterpret_cast<const uint4*>(&run)[e]);
+    }
+  } else {
+    *reinterpret_cast<Vector<T, kRun>*>(to) = run;
+  }
+}
+
+// Writes a run of rows, kRowsApart apart, in each of some columns. `rows_in(column)` rows exist from the run's first
+// on.
+template <bool kVectors, int kRowsApart, class T, int kColumns, int kRun, class RowsIn>
+__device__ __forceinline__ void write_runs(const Vector<T, kRun> (&values)[kColumns], T* first, std::uint32_t ld,
+                                           int columns_apart, RowsIn rows_in) {
+  static_assert(!kVectors || kRowsApart == 1);
+#pragma unroll
+  for (int column = 0; column < kColumns; ++column) {
+    T* start = lines_on(first, column * columns_apart, ld);
+    const int length = rows_in(column);
+    if constexpr (kVectors) {
+      if (length > 0) store_vector(start, values[column]);
+    } else {
+#pragma unroll
+      for (int e = 0; e < kRun; ++e) {
+        if (e * kRowsApart < length) start[e * kRowsApart] = values[column].at[e];
+      }
+    }
+  }
+}
+
 // Writes one tile of D, which has `rows` x `columns` entries from its corner on.
 template <class T>
 class Epilogue {
@@ -40,6 +74,9 @@ class Epilogue {
   __device__ int columns() const { return columns_; }
   __device__ bool is_plain() const { return plain_; }  // only alpha applies
 
+  // D's corner, if sums go there as they are.
+  __device__ T* corner_if_copied() const { return plain_ && alpha_ == 1 ? d_ : nullptr; }
+
   // Whether runs of kRun rows may be stored as vectors.
   template <int kRun>
   __device__ bool takes_vectors() const {
@@ -53,6 +90,18 @@ class Epilogue {
     update(sums, [&](T sum, int, int) { return alpha_ * sum; });
     if (!plain_) finish<kVectors, kRowsApart>(sums, spot);
     write<kVectors, kRowsApart>(sums, spot);
+  }
+
+  // The same in more code but fewer instructions, for a thread that has many entries.
+  template <bool kVectors, int kRowsApart = 1, int kColumns, int kRun>
+  __device__ __forceinline__ void store_many(Vector<T, kRun> (&sums)[kColumns], const Spot& spot) const {
+    if (alpha_ != 1) update(sums, [&](T sum, int, int) { return alpha_ * sum; });
+    if (!plain_) finish<kVectors, kRowsApart>(sums, spot);
+    if (rows_in(kColumns - 1, spot) > (kRun - 1) * kRowsApart) {
+      write<kVectors, kRowsApart, true>(sums, spot);
+    } else {
+      write<kVectors, kRowsApart>(sums, spot);
+    }
   }
 
   // The same in less code, where is_plain() and takes_vectors().
@@ -73,36 +122,10 @@ class Epilogue {
     return matrix_of<T>(view, pointer_array, batch) + View{.ld = view.ld}.index(row, column);
   }
 
-  template <bool kVectors, int kRowsApart, int kColumns, int kRun>
+  template <bool kVectors, int kRowsApart, bool kAllExist = false, int kColumns, int kRun>
   __device__ __forceinline__ void write(const Vector<T, kRun> (&values)[kColumns], const Spot& spot) const {
-    static_assert(!kVectors || kRowsApart == 1);
-    T* first = lines_on(d_ + spot.i, spot.j, gemm_.d.ld);
-#pragma unroll
-    for (int column = 0; column < kColumns; ++column) {
-      T* start = lines_on(first, column * spot.columns_apart, gemm_.d.ld);
-      const int length = rows_in(column, spot);
-      if constexpr (kVectors) {
-        if (length > 0) store_vector(start, values[column]);
-      } else {
-#pragma unroll
-        for (int e = 0; e < kRun; ++e) {
-          if (e * kRowsApart < length) start[e * kRowsApart] = values[column].at[e];
-        }
-      }
-    }
-  }
-
-  // By an intrinsic, as the compiler would otherwise merge it with the scalar stores.
-  template <int kRun>
-  __device__ static void store_vector(T* to, const Vector<T, kRun>& run) {
-    if constexpr (sizeof run >= sizeof(uint4)) {
-#pragma unroll
-      for (int e = 0; e < sizeof run / sizeof(uint4); ++e) {
-        __stwb(reinterpret_cast<uint4*>(to) + e, reinterpret_cast<const uint4*>(&run)[e]);
-      }
-    } else {
-      *reinterpret_cast<Vector<T, kRun>*>(to) = run;
-    }
+    write_runs<kVectors, kRowsApart>(values, lines_on(d_ + spot.i, spot.j, gemm_.d.ld), gemm_.d.ld, spot.columns_apart,
+                                     [&](int column) { return kAllExist ? kRun * kRowsApart : rows_in(column, spot); });
   }
 
   __device__ int rows_in(int column, const Spot& spot) const {
@@ -153,46 +176,5 @@ class Epilogue {
   const T* c_ = nullptr;
   const T* bias_ = nullptr;
 };
-
-// Stores a tile of kRows rows that lies in shared memory, from column `first_column` on, with neighbouring threads on
-// neighbouring entries. `read(apart, i, j)` gives four entries of column j, `apart()` rows apart from row i on.
-template <int kRows, int kThreads, int kPlainTogether, class Read>
-__device__ __forceinline__ void store_staged(const Epilogue<float>& epilogue, int first_column, unsigned thread,
-                                             Read read) {
-  constexpr int kPerColumn = kRows / 4;
-  constexpr int kColumnsApart = kThreads / kPerColumn;
-  const auto store_all = [&]<int kCount, int kRowsApart>(std::integral_constant<int, kCount>,
-                                                         std::integral_constant<int, kRowsApart> apart, auto store) {
-    const int i = thread % kPerColumn * (kRowsApart == 1 ? 4 : 1);
-#pragma unroll 1
-    for (int j = first_column + thread / kPerColumn; j < epilogue.columns(); j += kCount * kColumnsApart) {
-      Quad sums[kCount];
-#pragma unroll
-      for (int e = 0; e < kCount; ++e) sums[e] = read(apart, i, min(j + e * kColumnsApart, epilogue.columns() - 1));
-      store(sums, Spot{i, j, kColumnsApart});
-    }
-  };
-  constexpr std::integral_constant<int, 4> kTogether;
-  constexpr std::integral_constant<int, 1> kNeighbours;
-  if (!epilogue.takes_vectors<4>()) {
-    store_all(kTogether, std::integral_constant<int, kPerColumn>{},
-              [&](auto& sums, const Spot& spot) { epilogue.store<false, kPerColumn>(sums, spot); });
-  } else if (!epilogue.is_plain()) {
-    store_all(kTogether, kNeighbours, [&](auto& sums, const Spot& spot) { epilogue.store<true>(sums, spot); });
-  } else {
-    store_all(std::integral_constant<int, kPlainTogether>{}, kNeighbours,
-              [&](auto& sums, const Spot& spot) { epilogue.store_plain_vectors(sums, spot); });
-  }
-}
-
-// Four floats of shared memory, kApart apart. `entry(e)` is the one e on from the first.
-template <int kApart, class Entry>
-__device__ __forceinline__ Quad read_quad(Entry entry) {
-  if constexpr (kApart == 1) {
-    return *reinterpret_cast<const Quad*>(entry(0));
-  } else {
-    return {*entry(0), *entry(kApart), *entry(2 * kApart), *entry(3 * kApart)};
-  }
-}
 
 }  // namespace gemmshim

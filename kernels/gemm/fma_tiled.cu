@@ -1,7 +1,7 @@
 // Any FP32 GEMM on any GPU from sm_75 on, by FP32 multiply-adds alone. A block computes one 128 x 128 tile.
 // It does not beat cuBLAS; it is there for GPUs that the other kernels do not serve.
 #include "kernels/enqueue.h"
-#include "kernels/gemm/launchers.h"
+#include "kernels/gemm/fma_tiled_plan.h"
 #include "kernels/gemm/register_tile.cuh"
 #include "kernels/gemm/tile_order.h"
 

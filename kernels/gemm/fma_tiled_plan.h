@@ -31,4 +31,7 @@ constexpr Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::siz
   return {Decline::none, 0, waves * (8 + real(problem.k) * (steps_per_block(problem) > 1 ? 0.088 : 0.11))};
 }
 
+// In libgemmshim_kernels.so.
+LaunchStatus run(const GemmProblem& problem, const Launch& launch);
+
 }  // namespace gemmshim::fma_tiled

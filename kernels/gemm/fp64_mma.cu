@@ -4,15 +4,16 @@
 // skinny and deep products and on batches of small matrices.
 #include "kernels/enqueue.h"
 #include "kernels/gemm/epilogue.cuh"
+#include "kernels/gemm/fp64_mma_plan.h"
 #include "kernels/gemm/fragment_reader.cuh"
-#include "kernels/gemm/launchers.h"
 #include "kernels/gemm/slicing.cuh"
 #include "kernels/gemm/tile_order.h"
+#include "kernels/ptx/opaque.cuh"
 
 namespace gemmshim::fp64_mma {
 namespace {
 
-// A tile's long side lies along the longer side of D. Where that is n, `gemm` has A and B exchanged.
+// In `gemm`, A is the long operand: where the plan says so, A and B are exchanged, and so are m and n.
 struct Arguments {
   StridedGemm gemm;
   bool exchanged;
@@ -36,6 +37,18 @@ struct Staging {
   }
   __device__ int columns() const { return exchanged ? kLong : kShort; }
   __device__ int pitch() const { return rows() + 1; }
+
+  // A lane's sums, as WarpSums::round_to() gives them.
+  template <class T, int kRows, int kColumns>
+  __device__ __forceinline__ void put(const Vector<T, kRows> (&sums)[kColumns], T* staged, unsigned lane) const {
+    const auto put_all = [&](int long_pitch, int short_pitch) {
+      T* first = staged + lane / 4 * kRows * long_pitch + lane % 4 * kColumns * short_pitch;
+#pragma unroll
+      for (int e = 0; e < kRows * kColumns; ++e)
+        first[e % kRows * long_pitch + e / kRows * short_pitch] = sums[e / kRows].at[e % kRows];
+    };
+    exchanged ? put_all(kShort + 1, 1) : put_all(1, kLong + 1);
+  }
 };
 
 // Adds up `parts` staged tiles and stores them, with neighbouring threads on neighbouring entries of D.
@@ -63,16 +76,26 @@ __device__ __forceinline__ void store_sum(const Epilogue<T>& epilogue, const Lay
   }
 }
 
-template <class T, class Sums>
-__device__ __forceinline__ void store_from_registers(const Epilogue<T>& epilogue, const Sums& sums, unsigned lane) {
-  Vector<T, Sums::kLaneRows> rounded[Sums::kLaneColumns];
+// For a warp that is alone on its tile. Unless it can store vectors, it turns its sums in shared memory, so that
+// neighbouring lanes store neighbours.
+template <class T, class Layout, int kRows, int kColumns>
+__device__ __forceinline__ void store_alone(const Epilogue<T>& epilogue, const Layout& layout,
+                                            Vector<T, kRows> (&sums)[kColumns], T* staged, unsigned lane) {
+  if (!layout.exchanged && epilogue.is_plain() && epilogue.template takes_vectors<kRows>())
+    return epilogue.store_plain_vectors(sums,
+                                        {static_cast<int>(lane / 4 * kRows), static_cast<int>(lane % 4 * kColumns)});
+  constexpr int kTogether = std::min(kRows * kColumns, 8);
+  layout.put(sums, staged, lane);
+  __syncwarp();
+  const int i = lane & (layout.rows() - 1);
+  const int columns_apart = kWarp >> layout.rows_log2();
+#pragma unroll 1
+  for (int j = lane >> layout.rows_log2(); j < epilogue.columns(); j += kTogether * columns_apart) {
+    Vector<T, 1> entries[kTogether];
 #pragma unroll
-  for (int e = 0; e < Sums::kLaneRows * Sums::kLaneColumns; ++e) {
-    const int i = e % Sums::kLaneRows;
-    rounded[e / Sums::kLaneRows].at[i] = static_cast<T>(sums(i, e / Sums::kLaneRows));
+    for (int e = 0; e < kTogether; ++e) entries[e] = {staged[(j + e * columns_apart) * layout.pitch() + i]};
+    epilogue.template store_many<false>(entries, {i, j, columns_apart});
   }
-  epilogue.store_plain_vectors(
-      rounded, {static_cast<int>(lane / 4 * Sums::kLaneRows), static_cast<int>(lane % 4 * Sums::kLaneColumns)});
 }
 
 template <class T, int kLong, int kShort, int kFragments, bool kAlongKLong, bool kAlongKShort>
@@ -92,41 +115,44 @@ __global__ __launch_bounds__(kMostWarps* kWarp,
   const int warp_slice = warp & (warp_slices - 1);
   const int tile = (slice.group() * static_cast<int>(blockDim.x / kWarp) + warp) >> arguments.warp_slices_log2;
   const bool exists = tile < arguments.tiles;
-  const TilePlace place = arguments.order.place(tile);
-  const int long_row = place.row * kLong;
-  const int short_row = place.column * kShort;
 
   WarpSums<kLong, kShort> sums;
   if (const int left = slice.depth(depth_to_sum<T>(gemm)) - warp_slice * kRoundDepth; exists && left > 0) {
+    const TilePlace place = arguments.order.place(tile);
+    const int long_row = place.row * kLong;
+    const int short_row = place.column * kShort;
     const int start = slice.start() + warp_slice * kRoundDepth;
-    LongReader a(matrix_of<T>(gemm.a, gemm.pointer_arrays, place.batch), gemm.a.ld, long_row,
-                 max(gemm.m, gemm.n) - long_row, start, lane);
-    ShortReader b(matrix_of<T>(gemm.b, gemm.pointer_arrays, place.batch), gemm.b.ld, short_row,
-                  min(gemm.m, gemm.n) - short_row, start, lane);
+    LongReader a(matrix_of<T>(gemm.a, gemm.pointer_arrays, place.batch), gemm.a.ld, long_row, gemm.m - long_row, start,
+                 lane);
+    ShortReader b(matrix_of<T>(gemm.b, gemm.pointer_arrays, place.batch), gemm.b.ld, short_row, gemm.n - short_row,
+                  start, lane);
     sums.template add_all<kFragments>(a, b, left, warp_slices * kRoundDepth);
   }
 
-  const int row = layout.exchanged ? short_row : long_row;
-  const int column = layout.exchanged ? long_row : short_row;
   const auto epilogue = [&] {
-    return Epilogue<T>(gemm, place.batch, row, column, min(gemm.m - row, layout.rows()),
-                       min(gemm.n - column, slice.end_column(layout.columns())));
+    // The largest tile leaves no registers to keep its place in.
+    const TilePlace place = arguments.order.place(kShort == kLong && kLong == 32 ? ptx::opaque(tile) : tile);
+    const int long_row = place.row * kLong;
+    const int short_row = place.column * kShort;
+    const int long_rows = gemm.m - long_row;
+    const int short_rows = gemm.n - short_row;
+    return Epilogue<T>(gemm, place.batch, layout.exchanged ? short_row : long_row,
+                       layout.exchanged ? long_row : short_row,
+                       min(layout.exchanged ? short_rows : long_rows, layout.rows()),
+                       min(layout.exchanged ? long_rows : short_rows, slice.end_column(layout.columns())));
   };
+  double* mine = staged + warp * Layout::kSize;
   if (warp_slices == 1) {
     if (!exists) return;
-    if (const auto direct = epilogue();
-        !layout.exchanged && direct.is_plain() && direct.template takes_vectors<kLong / 8>()) {
-      return store_from_registers(direct, sums, lane);
-    }
+    Vector<T, kLong / 8> rounded[kShort / 4];
+    sums.round_to(rounded);
+    return store_alone(epilogue(), layout, rounded, reinterpret_cast<T*>(mine), lane);
   }
 
-  double* mine = staged + warp * Layout::kSize;
-  if (layout.exchanged) {
-    sums.for_each(lane, [&](int i, int j, double sum) { mine[i * (kShort + 1) + j] = sum; });
-  } else {
-    sums.for_each(lane, [&](int i, int j, double sum) { mine[j * (kLong + 1) + i] = sum; });
-  }
-  warp_slices > 1 ? __syncthreads() : __syncwarp();
+  Vector<double, kLong / 8> unrounded[kShort / 4];
+  sums.round_to(unrounded);
+  layout.put(unrounded, mine, lane);
+  __syncthreads();
   bool finishes = exists;
   if (!slice.is_whole()) {
     for (int e = threadIdx.x; e < Layout::kSize; e += blockDim.x) {
@@ -162,14 +188,13 @@ bool enqueue_typed(const Launch& launch, const Plan& plan, const Arguments& argu
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch) {
   constexpr int kBandRows = 2;  // a block's warps then share both operands in L1
   const Tile& tile = kTiles[plan.tile];
-  const auto [short_side, long_side] = std::minmax(problem.m, problem.n);
-  Arguments arguments{.gemm = strided(problem),
-                      .exchanged = problem.n > problem.m,
-                      .order = {ceil_div(long_side, tile.long_side), ceil_div(short_side, tile.short_side), kBandRows},
-                      .tiles = static_cast<int>(tile_count(problem, tile)),
-                      .warp_slices_log2 = std::countr_zero(static_cast<unsigned>(plan.warp_slices)),
-                      .slicing = {plan.slicing, problem.k, tile.fragments_in_flight * kFragmentDepth, launch}};
-  if (arguments.exchanged) std::swap(arguments.gemm.a, arguments.gemm.b);
+  const StridedGemm gemm = is_exchanged(problem, tile) ? exchanged(strided(problem)) : strided(problem);
+  const Arguments arguments{.gemm = gemm,
+                            .exchanged = is_exchanged(problem, tile),
+                            .order = {ceil_div(gemm.m, tile.long_side), ceil_div(gemm.n, tile.short_side), kBandRows},
+                            .tiles = static_cast<int>(tile_count(problem, tile)),
+                            .warp_slices_log2 = std::countr_zero(static_cast<unsigned>(plan.warp_slices)),
+                            .slicing = {plan.slicing, problem.k, tile.fragments_in_flight * kFragmentDepth, launch}};
   return status_of_only_launch(problem.element == Element::f32 ? enqueue_typed<float>(launch, plan, arguments)
                                                                : enqueue_typed<double>(launch, plan, arguments));
 }
@@ -179,5 +204,5 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
 GEMMSHIM_KERNEL_EXPORT gemmshim::LaunchStatus gemmshim_launch_fp64_mma(const gemmshim::GemmProblem* problem,
                                                                        const gemmshim::Launch* launch) noexcept {
   using namespace gemmshim::fp64_mma;
-  return run(*problem, gemmshim::remembered<search>(*problem, launch->device, launch->scratch_cap).plan, *launch);
+  return run(*problem, gemmshim::best_plan<kModel>(*problem, *launch), *launch);
 }

@@ -4,42 +4,19 @@
 // Sums are FP64: in so short an FP32 sum, any order but cuBLAS's own is less accurate on some data.
 #include "kernels/enqueue.h"
 #include "kernels/gemm/epilogue.cuh"
-#include "kernels/gemm/launchers.h"
+#include "kernels/gemm/fp64_shallow_plan.h"
+#include "kernels/gemm/patch_reader.cuh"
 #include "kernels/gemm/tile_order.h"
 
 namespace gemmshim::fp64_shallow {
 namespace {
 
+static_assert(kStepDepth == kPatchDepth);
+
 struct Arguments {
   StridedGemm gemm;
   TileOrder order;
   int patches;
-};
-
-template <class T, int kRows, bool kAlongK>
-class StepReader {
- public:
-  using Step = Patch<T, kRows, kStepDepth, kAlongK>;
-
-  __device__ StepReader(const StridedGemm& gemm, const View& view, int all_rows, int batch, int row)
-      : ld_(view.ld),
-        next_(Step::corner(matrix_of<T>(view, gemm.pointer_arrays, batch), ld_, row, 0)),
-        rows_(kRows == 1 ? 1 : all_rows - row),
-        vectors_(Step::kRun > 1 && vector_aligned<Step::kRun>(next_, ld_) &&
-                 (kAlongK ? gemm.k : all_rows) % Step::kRun == 0) {}
-
-  __device__ __forceinline__ Step read(int depth) {
-    Step step;
-    vectors_ ? step.template load<true>(next_, ld_, rows_, depth) : step.template load<false>(next_, ld_, rows_, depth);
-    next_ = Step::deeper(next_, ld_, kStepDepth);
-    return step;
-  }
-
- private:
-  std::uint32_t ld_;
-  const T* next_;
-  int rows_;
-  bool vectors_;
 };
 
 template <class T, int kRows, int kColumns, bool kAlongKA, bool kAlongKB>
@@ -53,19 +30,21 @@ __global__ __launch_bounds__(kThreads) void fp64_shallow(const __grid_constant__
 
   double sums[kColumns][kRows] = {};
   if (int left = depth_to_sum<T>(gemm); left > 0) {
-    StepReader<T, kRows, kAlongKA> reader_a(gemm, gemm.a, gemm.m, place.batch, row);
-    StepReader<T, kColumns, kAlongKB> reader_b(gemm, gemm.b, gemm.n, place.batch, column);
+    PatchReader<T, kRows, kAlongKA> reader_a(gemm, gemm.a, gemm.m, place.batch, row, 0);
+    PatchReader<T, kColumns, kAlongKB> reader_b(gemm, gemm.b, gemm.n, place.batch, column, 0);
 #pragma unroll 1
     for (; left > 0; left -= kStepDepth) {
-      const auto a = reader_a.read(left);
-      const auto b = reader_b.read(left);
+      typename decltype(reader_a)::Entries a[1];
+      typename decltype(reader_b)::Entries b[1];
+      reader_a.read(a, left, kStepDepth);
+      reader_b.read(b, left, kStepDepth);
 #pragma unroll
       for (int l = 0; l < kStepDepth; ++l) {
         if (l > 1 && l >= left) break;
 #pragma unroll
         for (int e = 0; e < kRows * kColumns; ++e) {
           double& sum = sums[e / kRows][e % kRows];
-          sum = fma(double{a(e % kRows, l)}, double{b(e / kRows, l)}, sum);
+          sum = fma(double{a[0](e % kRows, l)}, double{b[0](e / kRows, l)}, sum);
         }
       }
     }
@@ -108,5 +87,5 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
 GEMMSHIM_KERNEL_EXPORT gemmshim::LaunchStatus gemmshim_launch_fp64_shallow(const gemmshim::GemmProblem* problem,
                                                                            const gemmshim::Launch* launch) noexcept {
   using namespace gemmshim::fp64_shallow;
-  return run(*problem, gemmshim::remembered<search>(*problem, launch->device, launch->scratch_cap).plan, *launch);
+  return run(*problem, gemmshim::best_plan<kModel>(*problem, *launch), *launch);
 }

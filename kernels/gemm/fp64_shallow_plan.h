@@ -18,12 +18,9 @@ inline constexpr int kStepDepth = 4;
 struct PatchShape {
   int rows;
   int columns;
-  double warp_us;  // of an SM's time, to start and finish a warp
-  double step_us;  // and for each step of k
 };
 
-inline constexpr std::array kPatches{PatchShape{4, 4, 0.098, 0.0336}, PatchShape{4, 2, 0.0331, 0.0263},
-                                     PatchShape{1, 4, 0.0239, 0.0178}};
+inline constexpr std::array kPatches{PatchShape{4, 4}, PatchShape{4, 2}, PatchShape{1, 4}};
 
 struct Plan {
   int patch = 0;  // in kPatches
@@ -33,24 +30,48 @@ constexpr std::int64_t patch_count(const GemmProblem& problem, const PatchShape&
   return ceil_div(problem.m, shape.rows) * ceil_div(problem.n, shape.columns) * problem.batch;
 }
 
-constexpr double estimated_us(const GemmProblem& problem, const DeviceInfo& device, const PatchShape& shape) {
+struct Model {
+  using Plan = fp64_shallow::Plan;
+
+  struct OfPatch {
+    double warp_us;  // of an SM's time, to start and finish a warp
+    double step_us;  // and for each step of k
+  };
+
+  OfPatch patches[kPatches.size()];
+  double launch_us;
+  double step_latency_us;
+  double scattered_store_us;  // more, for each column of a patch that is stored entry by entry
+  double ragged_step_us;      // and for each operand that is read so
+  MemoryFactors memory;
+};
+
+inline constexpr Model kModel{
+    {{0.0372, 0.047}, {0.0244, 0.0273}, {0.0227, 0.0147}}, 2.33, 0.385, 0.00174, 0.00174, {1.12, 1, 1.02, 1.06}};
+
+constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                              const Plan& plan) {
+  const PatchShape& shape = kPatches[plan.patch];
+  const Model::OfPatch& costs = model.patches[plan.patch];
   const double warps_on_sm = real(patch_count(problem, shape)) / kWarp / std::max(device.sm_count, 1);
   const double steps = real(ceil_div(problem.k, kStepDepth));
   const bool scattered_stores = shape.rows > 1 && problem.m % shape.rows != 0;
-  const double stores_us =
-      scattered_stores ? 0.001 * real(std::min<std::int64_t>(problem.m, kWarp)) * shape.columns / 2 : 0;
-  return 1.94 + 0.49 * steps +
-         overlapped(warps_on_sm * (shape.warp_us + steps * shape.step_us + stores_us),
-                    0.9 * memory_us(problem, device));
+  const double stores_us = scattered_stores ? model.scattered_store_us * shape.columns : 0;
+  const double step_us =
+      costs.step_us + model.ragged_step_us * ((a_is_ragged(problem) ? 1 : 0) + (b_is_ragged(problem) ? 1 : 0));
+  return model.launch_us + model.step_latency_us * steps +
+         overlapped(warps_on_sm * (costs.warp_us + steps * step_us + stores_us),
+                    memory_us(problem, device, model.memory, a_is_ragged(problem)));
 }
 
-constexpr Costed<Plan> search(const GemmProblem& problem, const DeviceInfo& device, std::size_t /*scratch_cap*/) {
-  Costed<Plan> best;
+template <class Visitor>
+constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& /*device*/,
+                             std::size_t /*scratch_cap*/, Visitor offer) {
   for (int index = 0; index < std::ssize(kPatches); ++index) {
-    if (patch_count(problem, kPatches[index]) <= kMostWorkItems)
-      best.offer({index}, estimated_us(problem, device, kPatches[index]));
+    // Runs that are stored entry by entry took up to three times as long, unless one run is a whole column.
+    const bool stores_well = problem.m % kPatches[index].rows == 0 || problem.m < kPatches[index].rows;
+    if (stores_well && patch_count(problem, kPatches[index]) <= kMostWorkItems) offer(Plan{index});
   }
-  return best;
 }
 
 inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
@@ -58,7 +79,11 @@ inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t
   if (!is_real_with_known_epilogue(problem)) return {Decline::element_type};
   if (problem.k > kMostDepth || !fits_strided_gemm(problem)) return {Decline::shape};
   if (patch_count(problem, kPatches.front()) > kMostWorkItems) return {Decline::shape};
-  return {Decline::none, 0, remembered<search>(problem, device, scratch_cap).us};
+  const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
+  return best.found() ? Fit{Decline::none, 0, best.us} : Fit{Decline::shape};
 }
+
+// In libgemmshim_kernels.so.
+LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch);
 
 }  // namespace gemmshim::fp64_shallow

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/gemm/operands.cuh"
-#include "kernels/ptx/bulk_copy.cuh"
 #include "kernels/ptx/mma_f64.cuh"
 
 namespace gemmshim {
@@ -39,17 +38,6 @@ class FragmentReader {
       load_all(std::true_type{}, kCount * kFragmentDepth);
     } else {
       load_all(std::false_type{}, kCount * kFragmentDepth);
-    }
-  }
-
-  // Asks L2 for what a read will need `ahead` entries on, which keeps more in flight than registers can.
-  template <int kCount>
-  __device__ __forceinline__ void prefetch(int ahead, int depth) const {
-    const unsigned lane = threadIdx.x % kWarp;
-    const int line = kAlongK ? lane % 4 : lane / 4 % 4 + lane / 16 * kFragmentDepth;
-    const int lines = kAlongK ? min(rows_, kLaneRows) : rows_ > 0 ? kCount * kFragmentDepth : 0;
-    if (line < lines && depth - ahead >= kCount * kFragmentDepth) {
-      ptx::prefetch_to_l2(lines_on(Fragment::deeper(next_, ld_, ahead), line, ld_));
     }
   }
 
@@ -101,17 +89,15 @@ struct WarpSums {
     }
   }
 
-  // Calls visit(i, j, sum) with each of this lane's sums and its place in the tile.
-  template <class Visitor>
-  __device__ __forceinline__ void for_each(unsigned lane, Visitor visit) const {
+  // This lane's runs of rows, one for each of its columns.
+  template <class T>
+  __device__ __forceinline__ void round_to(Vector<T, kLaneRows> (&runs)[kLaneColumns]) const {
 #pragma unroll
     for (int e = 0; e < kLaneRows * kLaneColumns; ++e) {
-      visit(lane / 4 * kLaneRows + e % kLaneRows, lane % 4 * kLaneColumns + e / kLaneRows,
-            (*this)(e % kLaneRows, e / kLaneRows));
+      const int j = e / kLaneRows;
+      runs[j].at[e % kLaneRows] = static_cast<T>(at[e % kLaneRows][j % (kLaneColumns / 2)][j / (kLaneColumns / 2)]);
     }
   }
-
-  __device__ double operator()(int i, int j) const { return at[i][j % (kLaneColumns / 2)][j / (kLaneColumns / 2)]; }
 };
 
 }  // namespace gemmshim

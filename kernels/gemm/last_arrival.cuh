@@ -6,19 +6,22 @@
 
 namespace gemmshim {
 
-// All threads of a team call it after writing their block's part; `sync` is their barrier. The counter ends at zero.
+// One thread calls it for each part, once that is written. The counter ends at zero.
+__device__ __forceinline__ bool counts_last(std::uint32_t* counter, int parts) {
+  std::uint32_t earlier = 0;
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(earlier)
+               : "l"(counter), "r"(parts - 1)
+               : "memory");
+  return earlier == parts - 1;
+}
+
+// All threads of a team call it after writing their block's part; `sync` is their barrier.
 template <class Sync>
 __device__ __forceinline__ bool arrives_last(std::uint32_t* counter, int parts, bool leader, int& shared_verdict,
                                              Sync sync) {
   sync();
-  if (leader) {
-    std::uint32_t earlier = 0;
-    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
-                 : "=r"(earlier)
-                 : "l"(counter), "r"(parts - 1)
-                 : "memory");
-    shared_verdict = earlier == parts - 1;
-  }
+  if (leader) shared_verdict = counts_last(counter, parts);
   sync();
   return shared_verdict != 0;
 }

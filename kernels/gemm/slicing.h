@@ -13,16 +13,17 @@ namespace gemmshim {
 
 inline constexpr int kMostClusterBlocks = 8;
 
+// A cluster lies within one GPC, and wide ones leave some SMs of each over. Of the 132 of an H200, clusters of 4 or 8
+// ran on 120 and clusters of 3 on 117; cards differ in their GPCs, so the latter has a margin.
+constexpr int sms_for_clusters_of(int blocks, const DeviceInfo& device) {
+  return std::max(blocks <= 2 ? device.sm_count : blocks == 3 ? device.sm_count * 5 / 6 : device.sm_count * 10 / 11, 1);
+}
+
 struct Slicing {
   int cluster = 1;   // a power of two
   int clusters = 1;  // for one tile
 
   [[nodiscard]] constexpr int blocks() const { return cluster * clusters; }
-
-  // A cluster lies within one GPC, and wide ones leave some SMs of each over: 12 of an H200's 132.
-  [[nodiscard]] constexpr int usable_sms(const DeviceInfo& device) const {
-    return std::max(cluster > 2 ? device.sm_count * 10 / 11 : device.sm_count, 1);
-  }
 
   [[nodiscard]] constexpr std::size_t scratch_bytes(std::int64_t tiles, std::size_t tile_bytes) const {
     return clusters == 1 ? 0 : static_cast<std::size_t>(tiles * clusters) * tile_bytes;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <utility>
+#include <array>
 
 #include "kernels/gemm/cost.h"
 #include "kernels/gemm/slicing.h"
@@ -12,57 +12,166 @@
 namespace gemmshim::split_direct {
 
 inline constexpr int kLong = 128;
-inline constexpr int kShort = 64;
-inline constexpr int kStepDepth = 32;
-inline constexpr int kStepsPerBlock = 16;  // that one running sum covers
-inline constexpr int kStagedPadding = 4;
-inline constexpr std::size_t kStagedBytes = sizeof(float) * kLong * (kShort + kStagedPadding);
+inline constexpr int kWarpRows = 16;
+inline constexpr int kMultiplierWarps = kLong / kWarpRows;
 
-struct Plan {
-  bool exchanged = false;  // a tile's long side runs along n
-  Slicing slicing;
+// A tile has kLong x short_side entries, and is summed in steps.
+struct Tile {
+  int short_side;
+  int step_depth;
 };
 
-constexpr std::int64_t tile_count(const GemmProblem& problem, bool exchanged) {
-  return ceil_div(problem.m, exchanged ? kShort : kLong) * ceil_div(problem.n, exchanged ? kLong : kShort) *
-         problem.batch;
+inline constexpr std::array kTiles{Tile{32, 32}, Tile{32, 64}, Tile{48, 32}, Tile{64, 32}, Tile{96, 32}, Tile{128, 32}};
+
+inline constexpr std::array kClusters{1, 2, 3, 4, 8};
+
+// Blocks take whole tiles in turn, and then share the steps of the other tiles: those are laid end to end, `pitch`
+// steps apart, and each block takes the next `share` of them, which may reach into a second tile.
+struct Plan {
+  int tile = 0;            // in kTiles
+  bool exchanged = false;  // a tile's long side runs along n
+  int blocks = 0;
+  int whole_tiles = 0;
+  int sliced_tiles = 0;
+  int share = 1;
+  int pitch = 1;
+  int cluster = 1;  // if above 1, no tile is whole and a cluster's shares lie in one
+};
+
+constexpr std::int64_t tile_count(const GemmProblem& problem, int tile, bool exchanged) {
+  return ceil_div(exchanged ? problem.n : problem.m, kLong) *
+         ceil_div(exchanged ? problem.m : problem.n, kTiles[tile].short_side) * problem.batch;
 }
 
-constexpr double estimated_us(const GemmProblem& problem, const DeviceInfo& device, const Plan& plan) {
-  const Slicing& slicing = plan.slicing;
-  const bool long_ragged = plan.exchanged ? b_is_ragged(problem) : a_is_ragged(problem);
-  const double waves =
-      real(ceil_div(tile_count(problem, plan.exchanged) * slicing.blocks(), slicing.usable_sms(device)));
-  const double steps = real(ceil_div(problem.k, std::int64_t{kStepDepth} * slicing.blocks()));
-  const double block_us =
-      3.67 + (slicing.cluster > 1 ? 1.53 : 0) + (slicing.clusters > 1 ? 1.94 : 0) + steps * (long_ragged ? 0.99 : 0.84);
-  return 1.55 + overlapped(waves * block_us, 0.86 * memory_us(problem, device)) +
-         0.672 * slicing.clusters / slicing.cluster;
+constexpr bool uses_scratch(const Plan& plan) {
+  return plan.sliced_tiles > 0 && plan.pitch > plan.share * plan.cluster;
 }
 
-constexpr Costed<Plan> search(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
-  const bool exchanged =
-      std::pair(tile_count(problem, true), problem.m) < std::pair(tile_count(problem, false), problem.n);
-  const std::int64_t tiles = tile_count(problem, exchanged);
-  Costed<Plan> best;
-  for (const Slicing& slicing : kSlicings) {
-    if (slicing.blocks() > 1 &&
-        (slicing.blocks() > problem.k / kStepDepth || tiles * slicing.blocks() > std::int64_t{5} * device.sm_count))
-      break;
-    const Plan plan{exchanged, slicing};
-    if (slicing.fits(tiles, kStagedBytes, scratch_cap)) best.offer(plan, estimated_us(problem, device, plan));
+// A tile's parts lie side by side, from its first cluster's number plus its own on.
+constexpr std::size_t scratch_bytes(const Plan& plan) {
+  const std::size_t slots = uses_scratch(plan) ? plan.blocks / plan.cluster + plan.sliced_tiles : 0;
+  return slots * kLong * kTiles[plan.tile].short_side * sizeof(float);
+}
+
+struct Model {
+  using Plan = split_direct::Plan;
+
+  double step_us[kTiles.size()];
+  double ragged_long_us;   // more, for 32 of k
+  double ragged_short_us;  // the same, for a short side of 128
+  double launch_us;
+  double job_us;
+  // These are for a tile of 128 x 128.
+  double store_us;
+  double ragged_store_us;
+  double exchanged_store_us;
+  double cluster_us;
+  double cluster_tile_us;
+  double scratch_us;
+  double scratch_tile_us;
+  double part_us;
+  double memory_factor;
+  double along_k_memory_factor;
+};
+
+inline constexpr Model kModel{{0.574, 1.11, 0.688, 0.764, 0.979, 1.21},
+                              0.0544,
+                              0.0439,
+                              3.46,
+                              0.492,
+                              1.65,
+                              3.03,
+                              5.05,
+                              0.0103,
+                              3.53,
+                              0.72,
+                              2.2,
+                              0.36,
+                              0.375,
+                              0.63};
+
+constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                              const Plan& plan) {
+  const Tile& tile = kTiles[plan.tile];
+  const Sides sides(problem, plan.exchanged);
+  const double size = tile.short_side / 128.0;
+  const double step_us = model.step_us[plan.tile] + tile.step_depth / 32.0 *
+                                                        ((sides.long_ragged ? model.ragged_long_us : 0) +
+                                                         (sides.short_ragged ? model.ragged_short_us * size : 0));
+  const double store_us = size * (plan.exchanged       ? model.exchanged_store_us
+                                  : problem.m % 8 != 0 ? model.ragged_store_us
+                                                       : model.store_us);
+  double blocks_us = ceil_div(plan.whole_tiles, plan.blocks) *
+                     (model.job_us + real(ceil_div(problem.k, tile.step_depth)) * step_us + store_us);
+  double gather_us = 0;
+  if (plan.sliced_tiles > 0) {
+    const double part_written_us =
+        model.job_us + (uses_scratch(plan) ? model.scratch_us + model.scratch_tile_us * size / plan.cluster : 0);
+    blocks_us += plan.share * step_us + (plan.pitch % plan.share == 0 ? 1 : 2) * part_written_us;
+    gather_us = store_us / plan.cluster + (plan.cluster > 1 ? model.cluster_us + model.cluster_tile_us * size : 0) +
+                (uses_scratch(plan) ? model.part_us * size * plan.pitch / plan.share / plan.cluster : 0);
   }
-  return best;
+  const double memory_factor = sides.long_along_k ? model.along_k_memory_factor : model.memory_factor;
+  return model.launch_us + overlapped(blocks_us, memory_factor * memory_us(problem, device)) + gather_us;
+}
+
+// The ways to share out tiles of one shape.
+template <class Visitor>
+constexpr void for_each_sharing(const GemmProblem& problem, const DeviceInfo& device, int tile, bool exchanged,
+                                Visitor offer) {
+  const auto tiles = static_cast<int>(tile_count(problem, tile, exchanged));
+  const auto steps = static_cast<int>(ceil_div(problem.k, kTiles[tile].step_depth));
+  const int sms = std::max(device.sm_count, 1);
+  offer(Plan{tile, exchanged, std::min(tiles, sms), tiles});
+
+  const int sliced = tiles % sms;
+  if (sliced == 0 || std::int64_t{sliced} * steps > kMostWorkItems / 2) return;
+  const auto offer_shares = [&](int share, int pitch, int cluster) {
+    const int blocks = tiles > sliced ? sms : ceil_div(sliced * pitch, share);
+    if (share < steps) offer(Plan{tile, exchanged, blocks, tiles - sliced, sliced, share, pitch, cluster});
+  };
+  const int even_share = ceil_div(sliced * steps, sms);
+  if (steps % even_share != 0) offer_shares(even_share, steps, 1);
+  for (const int cluster : kClusters) {
+    const int most = std::min(sms_for_clusters_of(cluster, device) / sliced, steps) / cluster;
+    if (most == 0 || (cluster > 1 && tiles > sliced)) return;
+    for (int clusters = most; clusters > 0; clusters = clusters > 2 ? clusters / 2 : clusters - 1) {
+      const int share = ceil_div(steps, clusters * cluster);
+      offer_shares(share, round_up(steps, share * cluster), cluster);
+      if (clusters < most && cluster == 1) break;
+    }
+  }
+}
+
+template <class Visitor>
+constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& device,
+                             std::size_t scratch_cap, Visitor offer) {
+  for (int tile = 0; tile < std::ssize(kTiles); ++tile) {
+    for (const bool exchanged : {false, true}) {
+      if (exchanged && tile_count(problem, tile, true) >= tile_count(problem, tile, false)) continue;
+      for_each_sharing(problem, device, tile, exchanged, [&](const Plan& plan) {
+        const bool has_counters = std::size_t{kMultiplierWarps} * plan.sliced_tiles <= kCounterCount;
+        if (has_counters && scratch_bytes(plan) <= scratch_cap) {
+          offer(plan);
+        }
+      });
+    }
+  }
 }
 
 inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
   if (device.compute_capability != 90) return {Decline::architecture};
   if (problem.element != Element::f32) return {Decline::element_type};
-  if (!fits_strided_gemm(problem) || tile_count(problem, false) > kMostWorkItems) return {Decline::shape};
-  // The tensor core's truncation shows against cuBLAS in very short sums, and against its matrix-vector kernels.
-  if (std::min(problem.m, problem.n) <= 16 || problem.k < 2 * kStepDepth) return {Decline::shape};
-  const auto [plan, us] = remembered<search>(problem, device, scratch_cap);
-  return {Decline::none, plan.slicing.scratch_bytes(tile_count(problem, plan.exchanged), kStagedBytes), us};
+  if (!fits_strided_gemm(problem) || problem.batch == 0 || tile_count(problem, 0, false) > kMostWorkItems)
+    return {Decline::shape};
+  // The tensor core's truncation shows against cuBLAS in short sums, and against its matrix-vector kernels.
+  if (std::min(problem.m, problem.n) <= 16 || problem.k < 64) return {Decline::shape};
+  const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
+  if (!best.found()) return {Decline::scratch_cap};
+  return {Decline::none, scratch_bytes(best.plan), best.us};
 }
+
+// In libgemmshim_kernels.so.
+LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch);
 
 }  // namespace gemmshim::split_direct

@@ -38,11 +38,10 @@ class Guard {
   // Unscales the tile and mends its unsafe entries. False if they are so many that the whole tile is better redone.
   template <class Team>
   __device__ __forceinline__ bool mend(StagedTile& tile, const StridedGemm& gemm, const TileOperands& operands,
-                                       const Team& team) {
+                                       bool guarded, const Team& team) {
     if (team.thread == 0) short_count_ = long_count_ = 0;
-    tile.forget_scales(team);
     Team::sync();
-    find_unsafe(tile, operands, gemm.k, team);
+    find_unsafe(tile, operands, gemm.k, guarded, team);
     Team::sync();
     const int shorts = short_count_;
     const int longs = long_count_;
@@ -83,7 +82,8 @@ class Guard {
   }
 
   template <class Team>
-  __device__ __forceinline__ void find_unsafe(StagedTile& tile, const TileOperands& operands, int k, const Team& team) {
+  __device__ __forceinline__ void find_unsafe(StagedTile& tile, const TileOperands& operands, int k, bool guarded,
+                                              const Team& team) {
     Line rows[kRowsPerLane];
 #pragma unroll
     for (int q = 0; q < kRowsPerLane; ++q)
@@ -105,7 +105,7 @@ class Guard {
         tile.at(i, j) = value;
       }
       bool too_many = false;
-      for (; unsafe != 0; unsafe &= unsafe - 1) {
+      for (; unsafe != 0 && guarded; unsafe &= unsafe - 1) {
         const int i = team.lane() + (__ffs(unsafe) - 1) * kWarp;
         too_many |= !note({static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(j)},
                           Span(operands.row_facts[i], operands.column_facts[j], k).is_short());

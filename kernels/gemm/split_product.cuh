@@ -31,6 +31,7 @@ struct ProductArguments {
   int* rejected_jobs;
   float* slice_sums;
   std::uint32_t* counters;
+  bool paired;
   bool guarded;
 };
 
@@ -50,6 +51,7 @@ struct ProductShared {
   ptx::Barrier stage_empty[kStages];
   ptx::Barrier tile_full;
   ptx::Barrier tile_empty;
+  float* last_corner;  // corner_if_copied() of the block's last job
   int rejected_count;
 };
 static_assert(sizeof(ProductShared) <= 227 * 1024);
@@ -65,10 +67,10 @@ struct Job {
   __device__ Job(const ProductArguments& arguments, int number) : steps(arguments.steps) {
     int tile_number = number;
     if (number >= arguments.schedule.whole_tiles) {
-      const auto [slice_number, sliced] = arguments.sliced_tiles.divide(number - arguments.schedule.whole_tiles);
-      slice = slice_number;
-      sliced_tile = sliced;
-      tile_number = arguments.schedule.whole_tiles + sliced;
+      const auto [quotient, remainder] = arguments.sliced_tiles.divide(number - arguments.schedule.whole_tiles);
+      slice = arguments.paired ? number % 2 : quotient;
+      sliced_tile = arguments.paired ? number / 2 : remainder;
+      tile_number = arguments.schedule.whole_tiles + sliced_tile;
       first_step = arguments.slices.divide(slice * arguments.steps).quotient;
       steps = arguments.slices.divide((slice + 1) * arguments.steps).quotient - first_step;
     }
@@ -105,8 +107,10 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
   }
 }
 
-// Moves a thread's sums to the staged tile, where they join those of the job's earlier blocks of steps.
-__device__ __forceinline__ void stage_sums(float (&sums)[64], ProductShared& shared, bool first_block, int job_parity) {
+// Moves a thread's sums to the staged tile, where they join those of the job's earlier blocks of steps. Scaling
+// is undone here: beside running tensor cores, the finishers get too few issue slots for it.
+__device__ __forceinline__ void stage_sums(float (&sums)[64], ProductShared& shared, bool first_block, bool last_block,
+                                           int job_parity) {
   if (first_block) shared.tile_empty.wait(job_parity);
   const unsigned thread = ptx::opaque(threadIdx.x);
   const unsigned lane = thread % kWarp;
@@ -121,6 +125,15 @@ __device__ __forceinline__ void stage_sums(float (&sums)[64], ProductShared& sha
       const float2 earlier = staged(pair);
       sums[2 * pair] += earlier.x;
       sums[2 * pair + 1] += earlier.y;
+    }
+  }
+  if (last_block && !shared.tile.watched()) {
+    const float column_scales[]{shared.tile.column_scale(column), shared.tile.column_scale(column + 8)};
+#pragma unroll
+    for (int e = 0; e < 64; e += 2) {
+      const float2 row_scales = shared.tile.row_scales(e / 4 * 8 + lane % 4 * 2);
+      sums[e] = sums[e] * row_scales.x * column_scales[e / 2 % 2];
+      sums[e + 1] = sums[e + 1] * row_scales.y * column_scales[e / 2 % 2];
     }
   }
 #pragma unroll
@@ -178,11 +191,35 @@ __device__ __forceinline__ void multiply_steps(int steps, ProductShared& shared,
   for (int e = 0; e < 64; ++e) sums[e] = fmaf(cross[e], 1 / kLowScale, sums[e]);
 }
 
+__device__ __forceinline__ Epilogue<float> epilogue_of(const StridedGemm& gemm, const TilePlace& tile) {
+  return {gemm,
+          tile.batch,
+          tile.row * kTile,
+          tile.column * kTile,
+          min(gemm.m - tile.row * kTile, kTile),
+          min(gemm.n - tile.column * kTile, kTile)};
+}
+
+// Where in D the job's sums can be copied, unless the guard must see them; or null.
+__device__ __forceinline__ float* corner_if_copied(const StridedGemm& gemm, const Job& job) {
+  const Epilogue<float> epilogue = epilogue_of(gemm, job.tile);
+  return job.sliced_tile < 0 && min(epilogue.rows(), epilogue.columns()) == kTile ? epilogue.corner_if_copied()
+                                                                                  : nullptr;
+}
+
 template <class Team>
 __device__ __forceinline__ void finish_job(const ProductArguments& arguments, ProductShared& shared, int number,
-                                           const Team& team) {
+                                           float* corner, const Team& team) {
+  if (corner != nullptr && !shared.tile.watched()) return shared.tile.copy_to(corner, arguments.gemm.d.ld, team);
   const Job job(arguments, number);
-  if (job.sliced_tile >= 0) {
+  Columns mine{0, kTile};
+  if (std::is_same_v<Team, Multipliers> && arguments.paired) {
+    // The guard needs the whole tile in one block.
+    const int middle = shared.tile.watched() ? kTile : kTile / 2;
+    mine = job.slice == 0 ? Columns{0, middle} : Columns{middle, kTile};
+    shared.tile.add_from_pair(mine, 1 - job.slice, team);
+    if (mine.first == kTile) return;
+  } else if (job.sliced_tile >= 0) {
     const int slices = arguments.schedule.slices;
     float* parts = arguments.slice_sums + std::int64_t{job.sliced_tile} * slices * kTile * kTile;
     if (!shared.tile.gather_slices(parts, job.slice, slices, arguments.counters + job.sliced_tile, team)) return;
@@ -196,21 +233,26 @@ __device__ __forceinline__ void finish_job(const ProductArguments& arguments, Pr
                               min(gemm.n - column * kTile, kTile),
                               arguments.a.tile_facts(batch, row),
                               arguments.b.tile_facts(batch, column)};
-  if (!arguments.guarded || !shared.tile.watched() || shared.guard.mend(shared.tile, gemm, operands, team)) {
-    shared.tile.store(Epilogue<float>(gemm, batch, operands.row, operands.column, operands.rows, operands.columns),
-                      team);
+  if (!shared.tile.watched() || shared.guard.mend(shared.tile, gemm, operands, arguments.guarded, team)) {
+    shared.tile.store(epilogue_of(gemm, job.tile), mine, team);
   } else if (team.thread == 0) {
     arguments.rejected_jobs[shared.rejected_count++ * gridDim.x + blockIdx.x] = number;
   }
 }
 
-// The first half of the multipliers read a row's facts each, and the second half a column's.
-__device__ __forceinline__ const RowFacts* facts_for_thread(const ProductArguments& arguments, const TilePlace& tile) {
-  const unsigned thread = ptx::opaque(threadIdx.x);
-  const bool of_row = thread < kTile;
-  const int line = (of_row ? tile.row : tile.column) * kTile + thread % kTile;
-  return (of_row ? arguments.a : arguments.b).tile_facts(tile.batch, 0) +
-         min(line, (of_row ? arguments.gemm.m : arguments.gemm.n) - 1);
+__device__ __forceinline__ auto read_summaries(const ProductArguments& arguments, const TilePlace& tile,
+                                               const Finishers& team) {
+  StagedTile::Summaries<Finishers> summaries;
+#pragma unroll
+  for (int index = 0; index < summaries.kCount; ++index) {
+    const unsigned line = summaries.line(team, index);
+    const bool of_row = line < kTile;
+    const int row = (of_row ? tile.row : tile.column) * kTile + line % kTile;
+    const RowFacts* facts = (of_row ? arguments.a : arguments.b).tile_facts(tile.batch, 0);
+    summaries.bits[index] =
+        reinterpret_cast<const std::uint64_t&>(facts[min(row, (of_row ? arguments.gemm.m : arguments.gemm.n) - 1)]);
+  }
+  return summaries;
 }
 
 // The multipliers finish the last tile themselves: they have nothing else to do, and there are more of them.
@@ -219,9 +261,8 @@ __device__ __forceinline__ void multiply_jobs(const ProductArguments& arguments,
   const int warpgroup = __shfl_sync(kAllLanes, threadIdx.x / (4 * kWarp), 0);
   StageCursor stage;
   int number = blockIdx.x;
-  for (int parity = 1;; number += schedule.blocks, parity ^= 1) {
+  for (int parity = 0;; number += schedule.blocks, parity ^= 1) {
     const Job job(arguments, number);
-    const RowSummary summary = *facts_for_thread(arguments, job.tile);  // not needed until the steps are done
     for (int left = job.steps; left > 0;) {
       const int steps = 2 * left < 3 * arguments.summing.steps_per_block ? left : arguments.summing.steps_per_block;
       float sums[64] = {};
@@ -230,26 +271,38 @@ __device__ __forceinline__ void multiply_jobs(const ProductArguments& arguments,
       } else {
         multiply_steps<1>(steps, shared, stage, warpgroup, sums);
       }
-      stage_sums(sums, shared, left == job.steps, parity);
+      stage_sums(sums, shared, left == job.steps, left == steps, parity);
       left -= steps;
     }
-    shared.tile.set_line(threadIdx.x, summary);
     if (number + schedule.blocks >= schedule.jobs()) break;
     shared.tile_full.arrive();
   }
   Multipliers::sync();
-  finish_job(arguments, shared, number, Multipliers{ptx::opaque(threadIdx.x)});
+  finish_job(arguments, shared, number, shared.last_corner, Multipliers{ptx::opaque(threadIdx.x)});
   Multipliers::sync();
 }
 
 __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, ProductShared& shared) {
   const Schedule& schedule = arguments.schedule;
-  int parity = 0;
-  for (int number = blockIdx.x; number + schedule.blocks < schedule.jobs(); number += schedule.blocks) {
-    shared.tile_full.wait(parity);
-    finish_job(arguments, shared, ptx::opaque(number), Finishers{ptx::opaque(threadIdx.x) - Multipliers::kThreads});
+  const auto team = [] { return Finishers{ptx::opaque(threadIdx.x) - Multipliers::kThreads}; };
+  StagedTile::Summaries<Finishers> summaries;
+  // A job is looked at a tile early: later, its reads would wait behind that tile's stores.
+  const auto look_at = [&](int number) {
+    const Job job(arguments, number);
+    summaries = read_summaries(arguments, job.tile, team());
+    return corner_if_copied(arguments.gemm, job);
+  };
+  float* corner = look_at(blockIdx.x);
+  for (int number = blockIdx.x, parity = 0;; number += schedule.blocks, parity ^= 1) {
+    const bool last = number + schedule.blocks >= schedule.jobs();
+    if (last && team().thread == 0) shared.last_corner = corner;
+    shared.tile.set_lines(summaries, team());
     shared.tile_empty.arrive();
-    parity ^= 1;
+    if (last) return;
+    float* next_corner = look_at(number + schedule.blocks);
+    shared.tile_full.wait(parity);
+    finish_job(arguments, shared, ptx::opaque(number), corner, team());
+    corner = next_corner;
   }
 }
 
@@ -272,12 +325,16 @@ __global__ __launch_bounds__(kProductThreads,
                              1) void split_product(const __grid_constant__ ProductArguments arguments) {
   extern __shared__ ProductShared product_shared[];
   ProductShared& shared = product_shared[0];
-  if (threadIdx.x == 0) {
-    for (ptx::Barrier& barrier : shared.stage_full) barrier.init(1);
-    for (ptx::Barrier& barrier : shared.stage_empty) barrier.init(Multipliers::kWarps);
-    shared.tile_full.init(Multipliers::kThreads);
-    shared.tile_empty.init(Finishers::kThreads);
-    shared.rejected_count = 0;
+  // One warp would take 0.4 us to start all the barriers.
+  if (const int warp = __shfl_sync(kAllLanes, threadIdx.x / kWarp, 0); warp <= kStages && ptx::elect_one()) {
+    if (warp < kStages) {
+      shared.stage_full[warp].init(1);
+      shared.stage_empty[warp].init(Multipliers::kWarps);
+    } else {
+      shared.tile_full.init(Multipliers::kThreads);
+      shared.tile_empty.init(Finishers::kThreads);
+      shared.rejected_count = 0;
+    }
     ptx::fence_async_proxy();
   }
   __syncthreads();

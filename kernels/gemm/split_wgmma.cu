@@ -2,9 +2,9 @@
 // One launch packs both operands (split_pack.cuh) and a second multiplies them (split_product.cuh), panel by panel
 // where they would pass the scratch cap. It wins wherever m and n are large enough to pay for packing.
 #include "kernels/enqueue.h"
-#include "kernels/gemm/launchers.h"
 #include "kernels/gemm/split_pack.cuh"
 #include "kernels/gemm/split_product.cuh"
+#include "kernels/gemm/split_wgmma_plan.h"
 
 namespace gemmshim::split_wgmma {
 namespace {
@@ -50,7 +50,6 @@ bool enqueue_pack(const StridedGemm& gemm, const Packed& a, const Packed& b, con
 
 // A panel at an edge may have fewer tiles than planned. It is then not sliced, so that it fits the planned layout.
 bool enqueue_panel(const StridedGemm& gemm, const Plan& plan, const Launch& launch) {
-  constexpr int kBandRows = 12;  // a wave of tiles is then about square
   const Panel panel{gemm.m, gemm.n, gemm.k, gemm.batch};
   const bool as_planned = panel.tiles() == plan.panel.tiles();
   const Schedule schedule = as_planned ? plan.schedule : schedule_with(panel, launch.device, 1);
@@ -62,7 +61,7 @@ bool enqueue_panel(const StridedGemm& gemm, const Plan& plan, const Launch& laun
       .b = {scratch + layout.packed_b, reinterpret_cast<RowFacts*>(scratch + layout.facts_b),
             static_cast<int>(panel.column_tiles())},
       .schedule = schedule,
-      .order = {panel.row_tiles(), panel.column_tiles(), kBandRows},
+      .order = {panel.row_tiles(), panel.column_tiles(), band_rows(kTile, panel.k)},
       .sliced_tiles = Divisor(std::max(schedule.sliced_tiles, 1)),
       .slices = Divisor(schedule.slices),
       .steps = static_cast<int>(panel.steps()),
@@ -70,8 +69,9 @@ bool enqueue_panel(const StridedGemm& gemm, const Plan& plan, const Launch& laun
       .rejected_jobs = reinterpret_cast<int*>(scratch + layout.rejected_jobs),
       .slice_sums = reinterpret_cast<float*>(scratch + layout.slice_sums),
       .counters = launch.counters,
+      .paired = schedule.paired(),
       .guarded = launch.guard};
-  const Grid grid{schedule.blocks, kProductThreads, sizeof(ProductShared)};
+  const Grid grid{schedule.blocks, kProductThreads, sizeof(ProductShared), schedule.paired() ? 2 : 1};
   return enqueue_pack(gemm, arguments.a, arguments.b, plan.packing, launch) &&
          enqueue<split_product>(launch, grid, arguments);
 }
@@ -99,5 +99,5 @@ GEMMSHIM_KERNEL_EXPORT gemmshim::LaunchStatus gemmshim_launch_split_wgmma(const 
                                                                           const gemmshim::Launch* launch) noexcept {
   using namespace gemmshim::split_wgmma;
   if (!splits(*problem)) return gemmshim::fma_tiled::run(*problem, *launch);
-  return run(*problem, plan(*problem, launch->device, launch->scratch_cap), *launch);
+  return run(*problem, gemmshim::best_plan<kModel>(*problem, *launch), *launch);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "kernels/gemm/cost.h"
 #include "kernels/gemm/fma_tiled_plan.h"
@@ -51,6 +52,8 @@ struct Schedule {
   int slices = 1;
 
   [[nodiscard]] constexpr int pieces() const { return sliced_tiles * slices; }
+  // Two halves of each tile in one wave: they run as a cluster, and meet in shared memory.
+  [[nodiscard]] constexpr bool paired() const { return slices == 2 && whole_tiles == 0 && pieces() == blocks; }
   [[nodiscard]] constexpr int jobs() const { return pieces() + whole_tiles; }
 };
 
@@ -61,26 +64,6 @@ constexpr Schedule schedule_with(const Panel& panel, const DeviceInfo& device, i
   Schedule schedule{0, tiles - sliced_tiles, sliced_tiles, slices};
   schedule.blocks = std::min(sms, schedule.jobs());
   return schedule;
-}
-
-// A tile's steps overlap with finishing the tile before it.
-constexpr double product_us(const Panel& panel, const Schedule& schedule, const DeviceInfo& device) {
-  const double steps_us = 0.519 * real(panel.steps());
-  const int sms = std::max(device.sm_count, 1);
-  const double whole = ceil_div(schedule.whole_tiles, sms) * overlapped(steps_us, 4.7);
-  if (schedule.pieces() == 0) return whole;
-  return whole + ceil_div(schedule.pieces(), sms) * overlapped(steps_us / schedule.slices, 3.72) + 3.04 +
-         0.034 * schedule.slices + 3.75 * schedule.pieces() / sms;
-}
-
-constexpr Schedule schedule(const Panel& panel, const DeviceInfo& device) {
-  Costed<Schedule> best;
-  for (const int slices : {1, 2, 3, 4, 5, 8, 11}) {
-    const Schedule candidate = schedule_with(panel, device, slices);
-    if (slices > panel.steps() || candidate.pieces() > 4 * candidate.blocks) break;
-    best.offer(candidate, product_us(panel, candidate, device));
-  }
-  return best.plan;
 }
 
 // Byte offsets in scratch memory.
@@ -105,7 +88,7 @@ constexpr ScratchLayout scratch_layout(const Panel& panel, const Schedule& sched
           after(tiles_a * kTile * kRowFactsBytes),
           after(tiles_b * kTile * kRowFactsBytes),
           after(std::int64_t{round_up(schedule.jobs(), schedule.blocks)} * 4),
-          after(std::int64_t{schedule.pieces()} * kTile * kTile * 4)};
+          after(std::int64_t{schedule.paired() ? 0 : schedule.pieces()} * kTile * kTile * 4)};
 }
 
 // How the packing kernel covers an operand: a cluster takes a strip of rows, and its blocks divide k.
@@ -137,51 +120,92 @@ constexpr Summing summing(const GemmProblem& problem) {
 }
 
 struct Plan {
-  Panel panel{};  // all zero if not even the smallest one fits
+  Panel panel{};
   Schedule schedule;
   Packing packing;
   Summing summing;
 };
 
-constexpr Plan plan_for_panel(const Panel& panel, const GemmProblem& problem, const DeviceInfo& device,
-                              std::size_t scratch_cap) {
-  Plan plan{panel, schedule(panel, device), packing(panel), summing(problem)};
-  if (scratch_layout(panel, plan.schedule).end > scratch_cap) {
-    plan.schedule = schedule_with(panel, device, 1);
-  }
-  return plan;
-}
-
 // Halves the batch, then the longer side, until the packed operands fit under the cap. Never k: each panel along k
 // would round D once more.
-constexpr Plan plan(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
+constexpr std::optional<Panel> largest_panel(const GemmProblem& problem, const DeviceInfo& device,
+                                             std::size_t scratch_cap) {
   constexpr std::int64_t kMostRowsOrTiles = std::int64_t{1} << 24;
   Panel panel{problem.m, problem.n, problem.k, problem.batch};
   while (true) {
     const std::int64_t longest = std::max(panel.m, panel.n);
-    if (std::max({longest, panel.k, panel.tiles()}) <= kMostRowsOrTiles) {
-      const Plan candidate = plan_for_panel(panel, problem, device, scratch_cap);
-      if (scratch_layout(panel, candidate.schedule).end <= scratch_cap) return candidate;
+    if (std::max({longest, panel.k, panel.tiles()}) <= kMostRowsOrTiles &&
+        scratch_layout(panel, schedule_with(panel, device, 1)).end <= scratch_cap) {
+      return panel;
     }
     if (panel.batch > 1) {
       panel.batch = ceil_div(panel.batch, 2);
     } else if (longest > kTile) {
       (panel.m == longest ? panel.m : panel.n) = round_up(ceil_div(longest, 2), kTile);
     } else {
-      return {};
+      return std::nullopt;
     }
   }
 }
 
-constexpr double estimated_us(const GemmProblem& problem, const DeviceInfo& device, const Plan& plan) {
+struct Model {
+  using Plan = split_wgmma::Plan;
+
+  double launches_us;
+  double packing_factor;  // times one read of the operands from memory
+  double cached_packing_factor;
+  double step_us;
+  double staging_us;  // of a tile
+  double store_us;    // which overlaps with the next tile's steps
+  double ragged_store_us;
+  double pair_us;
+  double slice_store_us;
+  double gather_us;
+  double part_us;
+  double crowding_us;  // where every SM has written a part
+};
+
+inline constexpr Model kModel{7.63, 2.83, 3.13, 0.513, 0.461, 2.09, 2.39, 3.37, 2.82, 1.72, 0.317, 5.11};
+
+constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                              const Plan& plan) {
   const Panel& panel = plan.panel;
+  const Schedule& schedule = plan.schedule;
+  const int sms = std::max(device.sm_count, 1);
+  const double steps_us = model.step_us * real(panel.steps());
+  const double store_us =
+      (problem.m % 4 == 0 ? model.store_us : model.ragged_store_us) * 4.3e6 / memory_bytes_per_us(device);
+  double product_us = ceil_div(schedule.whole_tiles, sms) * (model.staging_us + overlapped(steps_us, store_us));
+  if (schedule.paired()) {
+    product_us += steps_us / 2 + model.pair_us;
+  } else if (schedule.pieces() > 0) {
+    product_us += ceil_div(schedule.pieces(), sms) * overlapped(steps_us / schedule.slices, model.slice_store_us) +
+                  model.gather_us + model.part_us * schedule.slices + model.crowding_us * schedule.pieces() / sms;
+  }
+  const double packed_bytes = real((panel.m + panel.n) * panel.k * panel.batch) * sizeof(float);
+  const double packing_us = packed_bytes < 15e6 ? model.cached_packing_factor * packed_bytes / 4.3e6
+                                                : model.packing_factor * packed_bytes / memory_bytes_per_us(device);
   const double panels = real(ceil_div(problem.m, panel.m)) * real(ceil_div(problem.n, panel.n)) *
                         real(ceil_div(problem.batch, panel.batch));
-  const double packed_bytes = real((panel.m + panel.n) * panel.k * panel.batch) * sizeof(float);
-  return panels * (5.6 + 3.02 * packed_bytes / memory_bytes_per_us(device) + product_us(panel, plan.schedule, device));
+  return panels * (model.launches_us + packing_us + product_us);
 }
 
-constexpr Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
+template <class Visitor>
+constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& device,
+                             std::size_t scratch_cap, Visitor offer) {
+  const std::optional<Panel> panel = splits(problem) ? largest_panel(problem, device, scratch_cap) : std::nullopt;
+  if (!panel) return;
+  for (const int slices : {1, 2, 3, 4, 5, 8, 11}) {
+    const Schedule schedule = schedule_with(*panel, device, slices);
+    if (slices > panel->steps() || schedule.pieces() > 4 * schedule.blocks || (slices > 1 && schedule.pieces() == 0) ||
+        scratch_layout(*panel, schedule).end > scratch_cap) {
+      return;
+    }
+    offer(Plan{*panel, schedule, packing(*panel), summing(problem)});
+  }
+}
+
+inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
   if (device.compute_capability != 90) return {Decline::architecture};
   if (problem.element != Element::f32) return {Decline::element_type};
   if (!fits_strided_gemm(problem)) return {Decline::shape};
@@ -190,9 +214,12 @@ constexpr Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::siz
     unsplit.estimated_us += 1;  // so that the rules name the kernel that does the work
     return unsplit;
   }
-  const Plan chosen = plan(problem, device, scratch_cap);
-  if (chosen.panel.batch == 0) return {Decline::scratch_cap};
-  return {Decline::none, scratch_layout(chosen.panel, chosen.schedule).end, estimated_us(problem, device, chosen)};
+  const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
+  if (!best.found()) return {Decline::scratch_cap};
+  return {Decline::none, scratch_layout(best.plan.panel, best.plan.schedule).end, best.us};
 }
+
+// In libgemmshim_kernels.so.
+LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch);
 
 }  // namespace gemmshim::split_wgmma

@@ -1,6 +1,8 @@
 // A tile of sums in shared memory, on its way from the tensor cores' registers to D.
 #pragma once
 
+#include <cooperative_groups.h>
+
 #include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/last_arrival.cuh"
 #include "kernels/gemm/split_format.cuh"
@@ -22,23 +24,64 @@ struct Team {
   __device__ static void sync() { ptx::sync_threads<kBarrier>(kThreads); }
 };
 
+struct Columns {
+  int first;
+  int end;
+};
+
 class StagedTile {
  public:
   // The swizzle keeps the four columns that half a warp writes at once in different banks.
   __device__ float& at(unsigned i, unsigned j) { return sums_[j * kTile + (i ^ j % 4 * 8)]; }
 
-  // Each of 2 kTile threads brings the summary of one row, or of one column.
-  __device__ void set_line(unsigned thread, RowSummary summary) {
-    scales_[thread] = power_of_two(summary.exponent);
-    const bool watched = __any_sync(kAllLanes, summary.guard_flags() & RowSummary::kWatched);
-    if (thread % kWarp == 0) watched_[thread / kWarp] = watched;
-  }
+  // What a team's thread brings of a tile's rows and then its columns, the lines.
+  template <class Team>
+  struct Summaries {
+    static constexpr int kCount = ceil_div(2 * kTile, Team::kThreads);
+    std::uint64_t bits[kCount];  // not taken apart until needed, which would wait for the load
 
-  __device__ bool watched() const { return *reinterpret_cast<const std::uint64_t*>(watched_) != 0; }
+    __device__ static unsigned line(const Team& team, int index) {
+      return min(team.thread + index * Team::kThreads, 2U * kTile - 1);
+    }
+  };
 
   template <class Team>
-  __device__ void forget_scales(const Team& team) {
-    for (int line = team.thread; line < 2 * kTile; line += Team::kThreads) scales_[line] = 1;
+  __device__ __forceinline__ void set_lines(const Summaries<Team>& summaries, const Team& team) {
+    bool watched = false;
+#pragma unroll
+    for (int index = 0; index < summaries.kCount; ++index) {
+      const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
+      scales_[summaries.line(team, index)] = power_of_two(summary.exponent);
+      watched |= (summary.guard_flags() & RowSummary::kWatched) != 0;
+    }
+    watched = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(watched);
+    if (team.thread == 0) watched_ = watched;
+  }
+
+  // A watched tile is staged still scaled, for the guard.
+  __device__ bool watched() const { return watched_; }
+  __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
+  __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
+
+  // Adds what the cluster's other block holds in these columns. No other warps of either block are left by then.
+  template <class Team>
+  __device__ __forceinline__ void add_from_pair(const Columns& columns, int other_rank, const Team& team) {
+    constexpr int kTogether = 8;
+    auto* mine = reinterpret_cast<float4*>(sums_);
+    const float4* others = cooperative_groups::this_cluster().map_shared_rank(mine, other_rank);
+    ptx::cluster_sync();
+#pragma unroll 1
+    for (int q = columns.first * kTile / 4 + team.thread; q < columns.end * kTile / 4;
+         q += kTogether * Team::kThreads) {
+      float4 terms[kTogether];
+#pragma unroll
+      for (int e = 0; e < kTogether; ++e) terms[e] = others[q + e * Team::kThreads];
+#pragma unroll
+      for (int e = 0; e < kTogether; ++e) add(mine[q + e * Team::kThreads], terms[e]);
+    }
+    ptx::cluster_arrive_relaxed();
+    Team::sync();
+    ptx::cluster_wait();
   }
 
   // Writes this slice of k to `parts`. The block that arrives last is left with the sum of all slices, and true.
@@ -60,8 +103,7 @@ class StagedTile {
         const float4* first = part_quads + part * kQuads + q;
 #pragma unroll
         for (int e = 0; e < kTogether; ++e) {
-          const float4 term = part == slice ? quads[q + e * kWarp] : __ldcg(first + e * kWarp);
-          sums[e] = {sums[e].x + term.x, sums[e].y + term.y, sums[e].z + term.z, sums[e].w + term.w};
+          add(sums[e], part == slice ? quads[q + e * kWarp] : __ldcg(first + e * kWarp));
         }
       }
 #pragma unroll
@@ -72,23 +114,54 @@ class StagedTile {
   }
 
   template <class Team>
-  __device__ __forceinline__ void store(const Epilogue<float>& epilogue, const Team& team) {
-    const Quad row_scales = epilogue.takes_vectors<4>()
-                                ? read_quad<1>([&](int e) { return scales_ + 4 * team.lane() + e; })
-                                : read_quad<kWarp>([&](int e) { return scales_ + team.lane() + e; });
-    store_staged<kTile, Team::kThreads, Team::kWarps >= 8 ? 8 : 11>(
-        epilogue, 0, team.thread, [&](auto apart, int i, int j) {
-          Quad quad = read_quad<decltype(apart)::value>([&](int e) { return &at(i, j) + e; });
-#pragma unroll
-          for (int e = 0; e < 4; ++e) quad.at[e] *= row_scales.at[e] * scales_[kTile + j];
-          return quad;
-        });
+  __device__ __forceinline__ void store(const Epilogue<float>& epilogue, const Columns& columns, const Team& team) {
+    const auto store_with = [&]<int kRowsApart>(std::integral_constant<int, kRowsApart>) {
+      for_columns<4, kRowsApart>(
+          {columns.first, min(columns.end, epilogue.columns())}, team,
+          [&](auto& sums, const Spot& spot) { epilogue.store<kRowsApart == 1, kRowsApart>(sums, spot); });
+    };
+    epilogue.takes_vectors<4>() ? store_with(std::integral_constant<int, 1>{})
+                                : store_with(std::integral_constant<int, kWarp>{});
+  }
+
+  // The same in a third of the instructions, for a whole tile that nothing is done to.
+  template <class Team>
+  __device__ __forceinline__ void copy_to(float* corner, std::uint32_t ld, const Team& team) {
+    const auto copy_with = [&]<int kRowsApart>(std::integral_constant<int, kRowsApart>) {
+      for_columns<8, kRowsApart>({0, kTile}, team, [&](const auto& sums, const Spot& spot) {
+        write_runs<kRowsApart == 1, kRowsApart>(sums, lines_on(corner + spot.i, spot.j, ld), ld, 1,
+                                                [](int) { return kTile; });
+      });
+    };
+    vector_aligned<4>(corner, ld) ? copy_with(std::integral_constant<int, 1>{})
+                                  : copy_with(std::integral_constant<int, kWarp>{});
   }
 
  private:
+  __device__ static void add(float4& sum, const float4& term) {
+    sum = {sum.x + term.x, sum.y + term.y, sum.z + term.z, sum.w + term.w};
+  }
+
+  // A warp takes kColumns columns at a time, and a lane four rows of each, kRowsApart apart.
+  template <int kColumns, int kRowsApart, class Team, class Visitor>
+  __device__ __forceinline__ void for_columns(const Columns& columns, const Team& team, Visitor visit) {
+    const int i = team.lane() * (kRowsApart == 1 ? 4 : 1);
+#pragma unroll 1
+    for (int j = columns.first + team.warp() * kColumns; j < columns.end; j += Team::kWarps * kColumns) {
+      Quad sums[kColumns];
+#pragma unroll
+      for (int c = 0; c < kColumns; ++c) {
+        const float* first = &at(i, c) + j * kTile;
+        sums[c] = kRowsApart == 1 ? *reinterpret_cast<const Quad*>(first)
+                                  : Quad{first[0], first[kRowsApart], first[2 * kRowsApart], first[3 * kRowsApart]};
+      }
+      visit(sums, Spot{i, j});
+    }
+  }
+
   alignas(16) float sums_[kTile * kTile];
   float scales_[2 * kTile];  // of the rows, then of the columns
-  bool watched_[2 * kTile / kWarp];
+  bool watched_;
   int verdict_;
 };
 

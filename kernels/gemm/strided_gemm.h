@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "kernels/problem.h"
 
@@ -80,6 +81,13 @@ constexpr StridedGemm strided(const GemmProblem& problem) {
           .batch = static_cast<int>(problem.batch),
           .pointer_arrays = problem.pointer_arrays,
           .activation = problem.activation};
+}
+
+// For kernels that treat the longer side of D as its rows. C, D and the bias stay as they are.
+constexpr StridedGemm exchanged(StridedGemm gemm) {
+  std::swap(gemm.a, gemm.b);
+  std::swap(gemm.m, gemm.n);
+  return gemm;
 }
 
 // Calls `visit` with two std::bool_constant: whether each operand lies along k.

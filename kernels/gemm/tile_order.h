@@ -39,4 +39,11 @@ class TileOrder {
   Divisor last_band_rows_;
 };
 
+// For tiles that each fill an SM. With 12 rows a wave of them is about square. Longer bands are written up to 13%
+// faster, and pay while their part of A stays in L2.
+constexpr std::int64_t band_rows(int tile_rows, std::int64_t k) {
+  constexpr std::int64_t kEntriesInCache = 1 << 21;
+  return std::max<std::int64_t>(12, kEntriesInCache / (tile_rows * std::max<std::int64_t>(k, 1)));
+}
+
 }  // namespace gemmshim

@@ -73,6 +73,11 @@ class Barrier {
   std::uint64_t state_;
 };
 
+// Makes the barriers that this thread has started visible to the cluster at its next arrival, even a relaxed one.
+__device__ __forceinline__ void fence_barrier_init() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
 // Makes this thread's shared-memory writes visible to the copy engine and the tensor cores.
 __device__ __forceinline__ void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 

@@ -3,30 +3,27 @@
 #include <algorithm>
 
 #include "kernels/gemm/cost.h"
-#include "kernels/gemm/integer_math.h"
+#include "shim/policy/vendor_model.h"
 
 namespace gemmshim {
 namespace {
 
-// cuBLAS 13.1's SGEMM on a good day: fitted like the kernels' models, with too high a guess counting threefold.
-double vendor_us(const GemmProblem& problem, const DeviceInfo& device) {
-  // The least that calls took on the fastest host measured, but for tiny products, which our kernels win anyway.
-  constexpr double kVectorHostUs = 6.7;
-  constexpr double kHostUs = 8.9;
-  const std::int64_t narrow = std::min(problem.m, problem.n);
-  const double reading = (narrow <= 2 ? 0.934 : 1.66) * operand_bytes(problem) / bytes_per_us(problem, device);
-  if (narrow == 1 && problem.batch == 1) return std::max(kVectorHostUs, 4.51 + reading);
-  const double entries = real(round_up(problem.m, 32)) * real(round_up(problem.n, 32)) * real(problem.batch);
-  const double computing = entries * (1.04e-6 + 4.32e-8 * real(round_up(problem.k, 8))) + 8e-5 * real(problem.batch);
-  const double dividing_k = problem.k >= 512 ? 4.56 : 0;
-  return std::max(problem.k == 1 ? kVectorHostUs : kHostUs, 4.51 + dividing_k + overlapped(computing, reading));
+// The least that cuBLAS's calls took on the fastest host measured, but for tiny products, which our kernels win anyway.
+constexpr double vendor_host_us(const GemmProblem& problem) {
+  return is_matrix_by_vector(problem) || problem.k == 1 ? 6.7 : 8.9;
 }
 
-// The models are least sure where a large result has short sums: there, leads under 1.4 included losses of 25%.
+// How far our estimate must be ahead. The models are least sure of vectors, batches, and large results with short
+// sums. With these leads, 5 of 4000 timed shapes were routed and lost more than 2%; with none, 29.
+constexpr double needed_lead(const GemmProblem& problem) {
+  if (problem.batch > 1) return 1.1;
+  const bool short_sums = problem.k <= 256 && problem.m * problem.n > 1 << 18;
+  return short_sums || is_matrix_by_vector(problem) ? 1.15 : 1.05;
+}
+
 bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double estimated_us) {
-  const bool short_sums = problem.k <= 128 && problem.m * problem.n > 1 << 18;
-  const double lead = problem.batch > 1 ? 1 : short_sums ? 1.4 : 1.08;
-  return estimated_us * lead < vendor_us(problem, device);
+  return estimated_us * needed_lead(problem) <
+         std::max(vendor_host_us(problem), vendor_us(kVendorModel, problem, device));
 }
 
 // cuBLAS runs DGEMM on the same tensor cores, and stages its operands: we win only where its tiles are mostly empty,

@@ -51,6 +51,11 @@ const std::vector kHeavyShapes{
     dense_case("TN", 5704, 331, 4441),
     dense_case("NT", 88, 7176, 5232),
     dense_case("NT", 768, 3072, 8192),
+    dense_case("NN", 11, 12240, 6016),
+    dense_case("TT", 6050, 458, 3574),
+    // The shortest sums that split_direct takes.
+    dense_case("NT", 2000, 1500, 64),
+    dense_case("NN", 90, 96, 65),
 };
 
 const GemmCase kLargeShape = dense_case("TN", 4096, 3072, 2048);

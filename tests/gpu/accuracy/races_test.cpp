@@ -22,8 +22,13 @@ const GemmCase kTwoWaves = dense_case("NN", 1700, 1200, 64);
 TEST(Races, FinishersMendEntries) { expect_kept("split_wgmma", kTwoWaves, Family::triangular); }
 TEST(Races, RejectedTilesAreRedone) { expect_kept("split_wgmma", kTwoWaves, Family::graded); }
 TEST(Races, TilesAreSliced) { expect_kept("split_wgmma", dense_case("TT", 601, 603, 520), Family::normal); }
+TEST(Races, HalvesMeet) { expect_kept("split_wgmma", dense_case("NT", 1000, 1020, 256), Family::normal); }
 TEST(Races, ClustersPack) { expect_kept("split_wgmma", dense_case("TN", 600, 600, 2080), Family::normal); }
 TEST(Races, DirectSlices) { expect_kept("split_direct", dense_case("TN", 70, 65, 3000), Family::uniform); }
+TEST(Races, DirectJobsFollowEachOther) {
+  expect_kept("split_direct", dense_case("NT", 40, 33, 70, 400), Family::normal);
+}
+TEST(Races, Dots) { expect_kept("fp64_dots", dense_case("TN", 70, 3, 3000), Family::uniform); }
 TEST(Races, DirectRedo) { expect_kept("split_direct", dense_case("NT", 65, 200, 300), Family::non_finite); }
 TEST(Races, WarpsAndClustersSlice) { expect_kept("fp64_mma", dense_case("TN", 70, 65, 6000), Family::uniform); }
 TEST(Races, ClustersGather) { expect_kept("fp64_mma", dense_case("NN", 16, 8, 40000), Family::uniform); }

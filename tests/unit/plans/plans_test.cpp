@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "kernels/gemm/fp64_mma_plan.h"
+#include "kernels/gemm/split_direct_plan.h"
 #include "kernels/gemm/split_wgmma_plan.h"
 #include "kernels/gemm/tile_order.h"
 #include "shim/policy/builtin_rules.h"
@@ -63,7 +64,7 @@ RC_GTEST_PROP(EveryKernel, StaysUnderTheCap, ()) {
 
 RC_GTEST_PROP(SplitWgmma, NeverCutsPanelsAlongKAndGivesEachSliceAStep, ()) {
   const GemmProblem problem = any_shape();
-  const auto plan = split_wgmma::plan(problem, any_hopper(), static_cast<std::size_t>(up_to_bits(31)));
+  const auto [plan, us] = search(split_wgmma::kModel, problem, any_hopper(), static_cast<std::size_t>(up_to_bits(31)));
   if (plan.panel.batch == 0) return;
   RC_ASSERT(plan.panel.k == problem.k);
   RC_ASSERT(plan.schedule.whole_tiles + plan.schedule.sliced_tiles == plan.panel.tiles());
@@ -71,11 +72,24 @@ RC_GTEST_PROP(SplitWgmma, NeverCutsPanelsAlongKAndGivesEachSliceAStep, ()) {
   RC_ASSERT(static_cast<std::size_t>(plan.schedule.sliced_tiles) <= kCounterCount);
 }
 
+RC_GTEST_PROP(SplitDirect, GivesEveryBlockAJobAndEveryStepToABlock, ()) {
+  const GemmProblem problem = shape(up_to_bits(14), up_to_bits(14), up_to_bits(20), up_to_bits(4));
+  for_each_plan(split_direct::kModel, problem, any_hopper(), kGiB, [&](const split_direct::Plan& plan) {
+    RC_ASSERT(plan.whole_tiles + plan.sliced_tiles == split_direct::tile_count(problem, plan.tile, plan.exchanged));
+    RC_ASSERT(plan.blocks <= plan.whole_tiles || (plan.blocks - 1) * plan.share < plan.sliced_tiles * plan.pitch);
+    if (plan.sliced_tiles == 0) return;
+    RC_ASSERT(std::int64_t{plan.pitch} * split_direct::kTiles.at(plan.tile).step_depth >= problem.k);
+    RC_ASSERT(plan.blocks * plan.share >= plan.sliced_tiles * plan.pitch);
+    RC_ASSERT(plan.share < plan.pitch);
+    RC_ASSERT(plan.cluster == 1 || (plan.whole_tiles == 0 && plan.pitch % (plan.share * plan.cluster) == 0));
+  });
+}
+
 RC_GTEST_PROP(Remembered, GivesWhatASearchGives, ()) {
   GemmProblem problem = shape(between(60, 64), between(60, 64), between(4000, 4002));
   problem.transa = *rc::gen::arbitrary<bool>();
   const std::size_t cap = *rc::gen::element<std::size_t>(0, kGiB);
-  RC_ASSERT(remembered<fp64_mma::search>(problem, kH200, cap).us == fp64_mma::search(problem, kH200, cap).us);
+  RC_ASSERT(remembered<fp64_mma::kModel>(problem, kH200, cap).us == search(fp64_mma::kModel, problem, kH200, cap).us);
 }
 
 RC_GTEST_PROP(Rules, FindAKernelThatNeedsNoScratch, ()) {

@@ -1,0 +1,103 @@
+// Host-side choices of the fp64_dots kernel.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/gemm/cost.h"
+#include "kernels/gemm/integer_math.h"
+#include "kernels/gemm/strided_gemm.h"
+#include "kernels/registry.h"
+
+namespace gemmshim::fp64_dots {
+
+inline constexpr int kMostWarps = 8;
+inline constexpr int kWarpDepth = 4 * kWarp;  // that one load covers
+
+// The part of the result that one block computes, and how many loads of each row a thread has in flight.
+struct Tile {
+  int long_side;
+  int short_side;
+  int loads_in_flight;
+};
+
+inline constexpr std::array kTiles{Tile{1, 1, 4}, Tile{2, 1, 4}, Tile{4, 1, 2}, Tile{4, 2, 2}, Tile{4, 4, 1}};
+
+struct Plan {
+  int tile = 0;   // in kTiles
+  int warps = 1;  // that divide its k
+};
+
+// A tile's long side lies along the longer side of D.
+constexpr bool is_exchanged(const GemmProblem& problem) { return problem.n > problem.m; }
+
+constexpr std::int64_t tile_count(const GemmProblem& problem, const Tile& tile) {
+  return ceil_div(std::max(problem.m, problem.n), tile.long_side) * problem.batch;
+}
+
+struct Model {
+  using Plan = fp64_dots::Plan;
+
+  struct OfTile {
+    double round_latency_us;  // for a warp that is alone to load what it has in flight, and add it
+    double round_us;          // of an SM's time, where it has plenty of warps
+    double warp_us;           // likewise, to start and finish a warp
+  };
+
+  OfTile tiles[kTiles.size()];
+  double launch_us;
+  double warp_latency_us;
+  double ragged_factor;
+  double memory_factor;
+};
+
+inline constexpr Model kModel{{{0.407, 0.0416, 0.00416},
+                               {0.473, 0.0662, 0.000874},
+                               {0.444, 0.0609, 0.00187},
+                               {0.553, 0.0787, 0.0122},
+                               {0.469, 0.0539, 0.0367}},
+                              2.86,
+                              0.00261,
+                              1.27,
+                              0.905};
+
+constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                              const Plan& plan) {
+  constexpr int kResidentWarps = 24;
+  const Tile& tile = kTiles[plan.tile];
+  const Model::OfTile& costs = model.tiles[plan.tile];
+  const double rounds = real(ceil_div(problem.k, std::int64_t{kWarpDepth} * tile.loads_in_flight * plan.warps));
+  const double warps_on_sm = real(ceil_div(tile_count(problem, tile), std::max(device.sm_count, 1)) * plan.warps);
+  const double latency =
+      std::max(warps_on_sm / kResidentWarps, 1.0) * (model.warp_latency_us + rounds * costs.round_latency_us);
+  const double throughput =
+      warps_on_sm * (costs.warp_us + rounds * costs.round_us * (problem.k % 4 != 0 ? model.ragged_factor : 1));
+  return model.launch_us + overlapped(latency, throughput, model.memory_factor * memory_us(problem, device));
+}
+
+template <class Visitor>
+constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& /*device*/,
+                             std::size_t /*scratch_cap*/, Visitor offer) {
+  const std::int64_t short_side = std::max<std::int64_t>(std::min(problem.m, problem.n), 1);
+  for (int index = 0; index < std::ssize(kTiles); ++index) {
+    if (kTiles[index].short_side < short_side || kTiles[index].short_side >= 2 * short_side) continue;
+    for (int warps = 1; warps <= kMostWarps && std::int64_t{kWarpDepth} * (warps / 2) <= problem.k; warps *= 2)
+      offer(Plan{index, warps});
+  }
+}
+
+inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
+  if (device.compute_capability != 90) return {Decline::architecture};
+  if (!is_real_with_known_epilogue(problem)) return {Decline::element_type};
+  if (std::min(problem.m, problem.n) > kTiles.back().short_side ||
+      !Sides(problem, is_exchanged(problem)).long_along_k || !fits_strided_gemm(problem) ||
+      tile_count(problem, kTiles.front()) > kMostWorkItems) {
+    return {Decline::shape};
+  }
+  return {Decline::none, 0, remembered<kModel>(problem, device, scratch_cap).us};
+}
+
+// In libgemmshim_kernels.so.
+LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch);
+
+}  // namespace gemmshim::fp64_dots
