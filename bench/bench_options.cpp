@@ -34,6 +34,8 @@ BenchOptions parse_bench_options(int argc, char** argv) {
   add_list("--shapes", options.shape_files, "Run the shapes in a file laid out as bench/shapes.csv")->type_name("CSV");
   app.add_option("--random", options.random_shapes, "Run this many shapes, each size log-uniform in 1 to 16384")
       ->check(CLI::Range(1, 100000));
+  app.add_option("--layers", options.random_layers, "Run this many products drawn from the layers of real models")
+      ->check(CLI::Range(1, 100000));
   app.add_option("--seed", options.seed, "Of the random shapes and the data")->capture_default_str();
   add_list("--family", options.families, "Run each shape on this data, not on normal data")
       ->transform(one_of(names_in(families(), {"all"})));

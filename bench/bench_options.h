@@ -15,6 +15,7 @@ struct BenchOptions {
   std::vector<std::string> groups;
   std::vector<std::string> families;
   std::int64_t random_shapes = 0;
+  std::int64_t random_layers = 0;
   std::uint64_t seed = 1;
   bool f64 = false;
   bool each_kernel = false;

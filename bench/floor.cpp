@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "bench/suite.h"
+#include "kernels/gemm/cost.h"
 
 namespace gemmshim {
 
@@ -9,9 +10,8 @@ double Bench::floor_us(double flops, double bytes, Element element) const {
   constexpr double kSplitFlopsPerUs = 242e6;  // a third of the 726 TFLOP/s that cuBLAS reaches in FP16
   constexpr double kDoubleFlopsPerUs = 67e6;  // the tensor cores' rated peak
   constexpr double kEmptyLaunchUs = 4;
-  const double bytes_per_us = gpu.info.model == GpuModel::h200_sxm ? 4.3e6 : 3.1e6;
-  return std::max(
-      {flops / (element == Element::f32 ? kSplitFlopsPerUs : kDoubleFlopsPerUs), bytes / bytes_per_us, kEmptyLaunchUs});
+  return std::max({flops / (element == Element::f32 ? kSplitFlopsPerUs : kDoubleFlopsPerUs),
+                   bytes / memory_bytes_per_us(gpu.info), kEmptyLaunchUs});
 }
 
 }  // namespace gemmshim

@@ -95,8 +95,9 @@ std::vector<Shape> shapes_asked_for(const BenchOptions& options) {
     if (of_file.empty()) throw std::invalid_argument(path + " holds no shapes");
     shapes.insert(shapes.end(), of_file.begin(), of_file.end());
   }
-  const std::vector<Shape> random = random_shapes(options.random_shapes, options.seed);
-  shapes.insert(shapes.end(), random.begin(), random.end());
+  for (const auto& drawn :
+       {random_shapes(options.random_shapes, options.seed), random_layers(options.random_layers, options.seed)})
+    shapes.insert(shapes.end(), drawn.begin(), drawn.end());
   if (shapes.empty() && options.groups.empty() && !options.families.empty())
     shapes.push_back(parse_shape("TN:4096x3072x2048"));
   return shapes;

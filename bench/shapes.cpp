@@ -1,12 +1,11 @@
 #include "bench/shapes.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
-#include <cmath>
 #include <stdexcept>
 
 #include "reference/layout.h"
-#include "reference/random.h"
 #include "shape_files.h"
 
 namespace gemmshim {
@@ -15,7 +14,7 @@ namespace {
 constexpr std::string_view kHeader = "group,transa,transb,m,n,k,batch,pad";
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
-  constexpr std::string_view kBlanks = " \t\r";
+  constexpr std::string_view kBlanks = " \t\r\"";  // and a cell's quotes
   std::vector<std::string_view> parts;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(separator, start), text.size());
@@ -51,6 +50,16 @@ GemmProblem laid_out(const GemmProblem& problem, std::int64_t pad = 0) {
     throw std::invalid_argument("no GPU can hold it");
   }
   return with_dense_layout(problem, pad);
+}
+
+// As a spreadsheet may have saved them: with quotes, spaces or capitals.
+bool is_header_or_empty(std::string_view line) {
+  const auto cells = split(line, ',');
+  const auto same_word = [](std::string_view cell, std::string_view word) {
+    return std::ranges::equal(cell, word, [](unsigned char x, char y) { return std::tolower(x) == y; });
+  };
+  return std::ranges::all_of(cells, &std::string_view::empty) ||
+         std::ranges::equal(cells, split(kHeader, ','), same_word);
 }
 
 Shape parse_row(std::string_view line) {
@@ -89,25 +98,12 @@ std::vector<Shape> parse_shapes_csv(std::string_view text, std::string_view file
   int line_number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++line_number;
-    if (line.empty() || line.starts_with('#') || line == kHeader) continue;
+    if (line.starts_with('#') || is_header_or_empty(line)) continue;
     try {
       shapes.push_back(parse_row(line));
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(std::string(file_name) + ":" + std::to_string(line_number) + ": " + error.what());
     }
-  }
-  return shapes;
-}
-
-std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed) {
-  std::vector<Shape> shapes;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const Random draw = Random(seed)[i];
-    const auto size = [&](int which) -> std::int64_t { return std::llround(std::exp2(14.0 * draw[which].uniform())); };
-    shapes.push_back(
-        {"random",
-         laid_out(
-             {.transa = draw[0].one_in(2), .transb = draw[1].one_in(2), .m = size(2), .n = size(3), .k = size(4)})});
   }
   return shapes;
 }

@@ -24,6 +24,13 @@ std::vector<Shape> parse_shapes_csv(std::string_view text, std::string_view file
 // Each size is log-uniform in 1 to 16384, and each operand is transposed half of the time.
 std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed);
 
+// Products of public transformer models: half of them from inference on 1 to 8192 tokens, and half from the forward
+// and backward passes of training on 32 to 8192.
+std::vector<Shape> random_layers(std::int64_t count, std::uint64_t seed);
+
+// What the cost models are fitted on: sizes that are multiples of 8 and ones that are not, batches, and long sides.
+std::vector<Shape> tuning_shapes(std::int64_t count, std::uint64_t seed);
+
 std::vector<Shape> standard_shapes();  // shapes.csv
 std::vector<Shape> layer_shapes();     // layers.csv
 std::vector<Shape> square_shapes();    // for the chart

@@ -1,7 +1,7 @@
 // How a file adds benchmarks to gemmshim_bench:
 //
-//   void add_jobs(const BenchOptions& options, std::vector<Job>& jobs) { jobs.push_back({"group", "name", false,
-//   measure}); } const Suite suite(add_jobs);
+//   void add_jobs(const BenchOptions& options, std::vector<Job>& jobs) { ... }
+//   const Suite suite(add_jobs);
 #pragma once
 
 #include <functional>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "bench/models/planners.h"
 #include "reference/host_gemm.h"
 #include "tests/gpu/accuracy/family_check.h"
 #include "tests/gpu/accuracy/host_copy.h"
@@ -17,8 +18,28 @@ class Trial {
   explicit Trial(const RandomCase& drawn)
       : drawn_(drawn), operands_(drawn.gemm, drawn.data), before_(operands_), reference_(before_.problem()) {}
 
-  void run_every_kernel() {
-    for (const Contender& kernel : kernels_for(operands_.problem(), drawn_.scratch_cap)) {
+  void run_every_kernel() { run(kernels_for(operands_.problem(), drawn_.scratch_cap)); }
+
+  // Most plans are chosen only for shapes too large to test like this.
+  void run_some_plans(const PlanRunner& runner) {
+    constexpr std::size_t kPlansOfAKernel = 4;
+    std::vector<Contender> plans;
+    for (const Planner& planner : planners()) {
+      if (planner.name == kVendorName) continue;
+      const std::vector<Candidate> all = planner.candidates(operands_.problem(), runner.device());
+      for (std::size_t i = 0; i < std::min(all.size(), kPlansOfAKernel); ++i) {
+        const std::size_t index =
+            (drawn_.data.seed + i * std::max<std::size_t>(all.size() / kPlansOfAKernel, 1)) % all.size();
+        plans.push_back({std::string(planner.name) + " plan " + std::to_string(index),
+                         runner.prepare(all[index], operands_.problem())});
+      }
+    }
+    run(plans);
+  }
+
+ private:
+  void run(const std::vector<Contender>& kernels) {
+    for (const Contender& kernel : kernels) {
       const std::string label = "BROKEN " + kernel.name + " | " + describe(drawn_) + " | ";
       const std::vector<std::byte> result = output_of(kernel.enqueue, label);
       const std::vector<Breach> breaches = judge(result);
@@ -30,7 +51,6 @@ class Trial {
     }
   }
 
- private:
   std::vector<std::byte> output_of(const std::function<void()>& enqueue, const std::string& label) {
     operands_.restore_output();
     try {
@@ -97,6 +117,14 @@ class Sweep : public testing::TestWithParam<int> {};
 TEST_P(Sweep, KernelsAreRightAndTouchNothingElse) {
   constexpr int kCallsInATest = 25;
   for (int i = 0; i < kCallsInATest; ++i) Trial(random_case(GetParam() * kCallsInATest + i)).run_every_kernel();
+}
+
+TEST_P(Sweep, PlansThatWereNotChosenAreRightToo) {
+  constexpr int kCallsInATest = 8;
+  constexpr int kFirstSeed = 10000;
+  const PlanRunner runner;
+  for (int i = 0; i < kCallsInATest; ++i)
+    Trial(random_case(kFirstSeed + GetParam() * kCallsInATest + i)).run_some_plans(runner);
 }
 
 INSTANTIATE_TEST_SUITE_P(Light, Sweep, testing::Range(0, 6));

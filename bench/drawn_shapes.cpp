@@ -1,0 +1,122 @@
+// The shapes of shapes.h that are drawn from a seed.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "bench/shapes.h"
+#include "reference/layout.h"
+#include "reference/random.h"
+
+namespace gemmshim {
+namespace {
+
+std::int64_t log_uniform(const Random& draw, double least, double most) {
+  return std::llround(std::exp2(std::log2(least) + std::log2(most / least) * draw.uniform()));
+}
+
+template <class DrawOne>
+std::vector<Shape> drawn(std::int64_t count, std::uint64_t seed, DrawOne draw_one) {
+  std::vector<Shape> shapes;
+  for (std::int64_t i = 0; i < count; ++i) {
+    Shape& shape = shapes.emplace_back(draw_one(Random(seed)[i]));
+    shape.problem = with_dense_layout(shape.problem);
+  }
+  return shapes;
+}
+
+struct Transformer {
+  std::int64_t width;
+  std::int64_t feed_forward;
+  std::int64_t heads;
+  std::int64_t vocabulary;
+};
+
+constexpr std::array kTransformers{
+    Transformer{384, 1536, 12, 30522},     // MiniLM
+    Transformer{512, 2048, 8, 32128},      // T5 small
+    Transformer{768, 3072, 12, 50265},     // RoBERTa base
+    Transformer{1024, 4096, 16, 30522},    // BERT large
+    Transformer{1280, 5120, 20, 51866},    // Whisper large
+    Transformer{1600, 6400, 25, 50257},    // GPT-2 XL
+    Transformer{2048, 8192, 32, 128256},   // Llama 3.2 1B
+    Transformer{3072, 8192, 32, 32064},    // Phi-3 mini
+    Transformer{3584, 18944, 28, 152064},  // Qwen2.5 7B
+    Transformer{5120, 13824, 40, 32000},   // Llama 2 13B
+};
+
+// As PyTorch calls it: the weights are A, transposed. The output layer, which a model has once, is drawn half as often.
+GemmProblem forward_product(const Transformer& model, std::int64_t tokens, bool training, const Random& draw) {
+  const auto linear = [&](std::int64_t outputs, std::int64_t inputs) {
+    return GemmProblem{.transa = true, .m = outputs, .n = tokens, .k = inputs};
+  };
+  // Sequences of `context` tokens, or in decoding one new token for each.
+  const std::int64_t context = std::int64_t{64} << draw[0].between(0, 4);
+  const bool decoding = !training && tokens < context;
+  const std::int64_t queries = decoding ? 1 : std::min(tokens, context);
+  const std::int64_t keys = decoding ? context : queries;
+  const std::int64_t matrices = model.heads * std::min<std::int64_t>(tokens / queries, 64);
+  const std::int64_t head = model.width / model.heads;
+  const std::array products{
+      linear(3 * model.width, model.width),
+      linear(model.width, model.width),
+      linear(model.feed_forward, model.width),
+      linear(model.width, model.feed_forward),
+      GemmProblem{.transa = true, .m = keys, .n = queries, .k = head, .batch = matrices},
+      GemmProblem{.m = head, .n = queries, .k = keys, .batch = matrices},
+      linear(model.vocabulary, model.width),
+  };
+  return products.at(draw[1].between(0, 2 * std::ssize(products) - 2) / 2);
+}
+
+Shape draw_layer(const Random& draw) {
+  const bool training = draw[0].one_in(2);
+  const Transformer& model = kTransformers.at(draw[1].between(0, std::ssize(kTransformers) - 1));
+  const GemmProblem forward = forward_product(model, log_uniform(draw[2], training ? 32 : 1, 8192), training, draw[3]);
+  if (!training) return {"layers", forward};
+  const GemmProblem gradient_of_b{
+      .transa = !forward.transa, .m = forward.k, .n = forward.n, .k = forward.m, .batch = forward.batch};
+  const GemmProblem gradient_of_a{.transb = true,
+                                  .m = forward.transa ? forward.k : forward.m,
+                                  .n = forward.transa ? forward.m : forward.k,
+                                  .k = forward.n,
+                                  .batch = forward.batch};
+  return {"layers", std::array{forward, gradient_of_b, gradient_of_a}.at(draw[4].between(0, 2))};
+}
+
+// Large enough that the plan matters, and small enough to time quickly.
+Shape draw_for_tuning(const Random& attempts) {
+  for (std::int64_t attempt = 0;; ++attempt) {
+    const Random draw = attempts[attempt];
+    const bool batched = draw[0].one_in(6);
+    const std::int64_t step = draw[1].one_in(3) ? 1 : 8;
+    const auto size = [&](int which) {
+      const std::int64_t any = log_uniform(draw[which], 1, batched ? 2048 : 32768);
+      return any > 2 * step ? any / step * step : any;
+    };
+    const GemmProblem problem{.transa = draw[2].one_in(2),
+                              .transb = draw[3].one_in(2),
+                              .m = size(4),
+                              .n = size(5),
+                              .k = size(6),
+                              .batch = batched ? log_uniform(draw[7], 2, 100000) : 1};
+    const std::int64_t entries = (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;
+    const std::int64_t terms = problem.m * problem.n * problem.k * problem.batch;
+    if (entries > (draw[8].one_in(8) ? 1e4 : 5e5) && entries < 1.2e8 && terms < 3e10) return {"tuning", problem};
+  }
+}
+
+}  // namespace
+
+std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed) {
+  return drawn(count, seed, [](const Random& draw) {
+    const auto size = [&](int which) { return log_uniform(draw[which], 1, 16384); };
+    return Shape{"random",
+                 {.transa = draw[0].one_in(2), .transb = draw[1].one_in(2), .m = size(2), .n = size(3), .k = size(4)}};
+  });
+}
+
+std::vector<Shape> random_layers(std::int64_t count, std::uint64_t seed) { return drawn(count, seed, draw_layer); }
+
+std::vector<Shape> tuning_shapes(std::int64_t count, std::uint64_t seed) { return drawn(count, seed, draw_for_tuning); }
+
+}  // namespace gemmshim

@@ -1,0 +1,59 @@
+// Every cost model behind one interface, and the lines in which time_plans hands its times to fit_models.
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bench/measure/kernel_runner.h"
+
+namespace gemmshim {
+
+inline constexpr std::string_view kVendorName = "cublas";
+
+struct Candidate {
+  std::function<double(std::span<const double> constants)> estimated_us;
+  std::function<LaunchStatus(const GemmProblem&, const Launch&)> run;  // empty for cuBLAS
+};
+
+struct Planner {
+  std::string_view name;
+  std::vector<double> constants;  // its model's members, in order
+  std::function<std::vector<Candidate>(const GemmProblem&, const DeviceInfo&)> candidates;  // none if it declines
+};
+
+// cuBLAS comes first.
+const std::vector<Planner>& planners();
+
+// Holds what the plans need to run on the current GPU.
+class PlanRunner {
+ public:
+  PlanRunner();
+
+  [[nodiscard]] const DeviceInfo& device() const { return launch_.device; }
+
+  // A function that enqueues a kernel's candidate on a problem that has its memory.
+  [[nodiscard]] std::function<void()> prepare(const Candidate& candidate, const GemmProblem& problem) const;
+
+ private:
+  Launch launch_;
+  DeviceBuffer scratch_;
+  DeviceBuffer counters_;
+};
+
+// One line of time_plans' output. It means something only to a build that lists the same plans.
+struct PlanTime {
+  DeviceInfo device;
+  GemmProblem problem;
+  std::string planner;
+  std::size_t candidate = 0;
+  double us = 0;
+  double rms_error = 0;
+};
+
+std::ostream& operator<<(std::ostream& out, const PlanTime& time);
+std::istream& operator>>(std::istream& in, PlanTime& time);
+
+}  // namespace gemmshim

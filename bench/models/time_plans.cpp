@@ -1,0 +1,140 @@
+// time_plans: checks and times cuBLAS and every promising plan of every kernel on seeded shapes, for fit_models.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+#include <semaphore>
+
+#include "bench/measure/cublas.h"
+#include "bench/measure/device_reference.h"
+#include "bench/measure/operands.h"
+#include "bench/models/planners.h"
+#include "bench/shapes.h"
+
+namespace gemmshim {
+namespace {
+
+class Event {
+ public:
+  Event() {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreate(&event), "making an event");
+    event_.reset(event);
+  }
+
+  void record() const { check(cudaEventRecord(event_.get()), "recording an event"); }
+
+  [[nodiscard]] double us_since(const Event& start) const {
+    float ms = 0;
+    check(cudaEventElapsedTime(&ms, start.event_.get(), event_.get()), "reading an event");
+    return 1e3 * ms;
+  }
+
+ private:
+  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event_{nullptr, cudaEventDestroy};
+};
+
+// The stream is held until all calls are enqueued, so that the host's speed does not show.
+double gpu_us(const std::function<void()>& call, int count) {
+  static std::binary_semaphore enqueued(0);
+  const auto hold = [](void* /*unused*/) { static_cast<void>(enqueued.try_acquire_for(std::chrono::seconds(1))); };
+  const Event start;
+  const Event end;
+  check(cudaLaunchHostFunc(nullptr, hold, nullptr), "holding the stream");
+  call();
+  start.record();
+  for (int i = 0; i < count; ++i) call();
+  end.record();
+  enqueued.release();
+  synchronize();
+  return end.us_since(start) / count;
+}
+
+struct Contender {
+  std::string_view planner;
+  std::size_t index;
+  double estimated_us;
+  Candidate candidate;
+};
+
+// cuBLAS, and of each kernel the best few plans that have a chance.
+std::vector<Contender> contenders(const GemmProblem& problem, const DeviceInfo& device) {
+  constexpr std::size_t kMostPlans = 10;
+  constexpr double kHopeless = 1.8;  // times the best estimate
+  std::vector<Contender> all;
+  double best_us = 1e300;
+  for (const Planner& planner : planners()) {
+    std::vector<Contender> own;
+    for (const Candidate& candidate : planner.candidates(problem, device))
+      own.push_back({planner.name, own.size(), candidate.estimated_us(planner.constants), candidate});
+    std::ranges::stable_sort(own, {}, &Contender::estimated_us);
+    if (!own.empty() && planner.name != kVendorName) best_us = std::min(best_us, own.front().estimated_us);
+    std::copy_n(own.begin(), std::min(own.size(), kMostPlans), std::back_inserter(all));
+  }
+  std::erase_if(
+      all, [&](const Contender& one) { return one.planner != kVendorName && one.estimated_us > kHopeless * best_us; });
+  return all;
+}
+
+// False if some result was wrong.
+bool time_shapes(const std::vector<Shape>& shapes, Family family) {
+  constexpr double kBurstUs = 200;
+  const PlanRunner runner;
+  Cublas cublas(Door::vendor);
+  bool all_right = true;
+  for (const Shape& shape : shapes) {
+    GemmOperands operands({shape.problem}, {.family = family});
+    const GemmProblem& problem = operands.problem();
+    const DeviceReference reference(operands.plain(), Coverage::sample);
+    for (const Contender& contender : contenders(problem, runner.device())) {
+      const auto call =
+          contender.candidate.run ? runner.prepare(contender.candidate, problem) : cublas.prepare(problem);
+      operands.restore_output();
+      call();
+      const Errors errors = reference.errors();
+      const int count = std::clamp(static_cast<int>(kBurstUs / contender.estimated_us), 2, 16);
+      const PlanTime time{runner.device(),     problem,     std::string(contender.planner), contender.index,
+                          gpu_us(call, count), errors.rms()};
+      std::cout << time;
+      if (errors.misplaced == 0 && errors.largest <= static_cast<double>(problem.k + 8)) continue;
+      std::cerr << "wrong result: " << time;
+      all_right = false;
+    }
+  }
+  return all_right;
+}
+
+int run(int argc, char** argv) {
+  std::int64_t count = 1000;
+  std::uint64_t seed = 1;
+  std::string family = "normal";
+  std::vector<std::string> given;
+  CLI::App app("Times the kernels' plans and cuBLAS, and writes lines for fit_models to standard output.",
+               "time_plans");
+  app.add_option("SHAPE", given, "[TN:]MxNxK[xBATCH], in place of drawn shapes");
+  app.add_option("--count", count, "Of shapes to draw")->check(CLI::Range(1, 100000))->capture_default_str();
+  app.add_option("--seed", seed)->capture_default_str();
+  app.add_option("--family", family, "Of the data")
+      ->check([](const std::string& name) { return find_family(name) != nullptr ? "" : "no such family"; })
+      ->capture_default_str();
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  std::vector<Shape> shapes = tuning_shapes(given.empty() ? count : 0, seed);
+  std::ranges::transform(given, std::back_inserter(shapes), parse_shape);
+  return time_shapes(shapes, find_family(family)->family) ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace gemmshim
+
+int main(int argc, char** argv) {
+  try {
+    return gemmshim::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "time_plans: " << error.what() << '\n';
+    return 2;
+  }
+}
