@@ -89,8 +89,10 @@ Shape draw_for_tuning(const Random& attempts) {
     const Random draw = attempts[attempt];
     const bool batched = draw[0].one_in(6);
     const std::int64_t step = draw[1].one_in(3) ? 1 : 8;
+    const std::int64_t very_long = draw[9].between(4, 21);  // one of the sizes 4 to 6, a sixth of the time
     const auto size = [&](int which) {
-      const std::int64_t any = log_uniform(draw[which], 1, batched ? 2048 : 32768);
+      const std::int64_t any = which == very_long ? log_uniform(draw[which], 32768, 1e7)
+                                                  : log_uniform(draw[which], 1, batched ? 2048 : 32768);
       return any > 2 * step ? any / step * step : any;
     };
     const GemmProblem problem{.transa = draw[2].one_in(2),
@@ -101,7 +103,7 @@ Shape draw_for_tuning(const Random& attempts) {
                               .batch = batched ? log_uniform(draw[7], 2, 100000) : 1};
     const std::int64_t entries = (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;
     const std::int64_t terms = problem.m * problem.n * problem.k * problem.batch;
-    if (entries > (draw[8].one_in(8) ? 1e4 : 5e5) && entries < 1.2e8 && terms < 3e10) return {"tuning", problem};
+    if (entries > (draw[8].one_in(8) ? 1e4 : 5e5) && entries < 2e8 && terms < 3e10) return {"tuning", problem};
   }
 }
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <fstream>
 #include <iostream>
+#include <map>
 #include <sstream>
 
 #include "bench/models/planners.h"
@@ -104,7 +105,6 @@ double rms_percent(const std::vector<Sample>& samples, std::span<const double> c
 class Regret {
  public:
   void add(const Sample& sample, double estimated_us) {
-    if (shapes_.size() <= sample.shape) shapes_.resize(sample.shape + 1);
     Best& best = shapes_[sample.shape];
     if (estimated_us < best.estimated_us) best = {estimated_us, sample.us, best.fastest_us};
     best.fastest_us = std::min(best.fastest_us, sample.us);
@@ -112,7 +112,7 @@ class Regret {
 
   [[nodiscard]] double mean_percent() const {
     double sum = 0;
-    for (const Best& best : shapes_) sum += std::log(best.chosen_us / best.fastest_us);
+    for (const auto& [shape, best] : shapes_) sum += std::log(best.chosen_us / best.fastest_us);
     return 100 * std::expm1(sum / static_cast<double>(std::max<std::size_t>(shapes_.size(), 1)));
   }
 
@@ -122,7 +122,7 @@ class Regret {
     double chosen_us = 1e300;
     double fastest_us = 1e300;
   };
-  std::vector<Best> shapes_;
+  std::map<std::size_t, Best> shapes_;
 };
 
 void fit_all(const std::vector<Sample>& all) {

@@ -39,7 +39,7 @@ Planner planner(std::string_view name, const Model& model) {
     if (!find_gemm_kernel(name)->fit(problem, device, kDefaultScratchCap).accepted()) return all;
     for_each_plan(model, problem, device, kDefaultScratchCap, [&](const typename Model::Plan& plan) {
       all.push_back({[=](auto constants) { return estimated_us(model_of<Model>(constants), problem, device, plan); },
-                     [=](const GemmProblem& placed, const Launch& launch) { return run(placed, plan, launch); }});
+                     launcher_of(plan)});
     });
     return all;
   };

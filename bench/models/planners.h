@@ -27,6 +27,11 @@ struct Planner {
 // cuBLAS comes first.
 const std::vector<Planner>& planners();
 
+template <class Plan>
+auto launcher_of(const Plan& plan) {
+  return [plan](const GemmProblem& problem, const Launch& launch) { return run(problem, plan, launch); };
+}
+
 // Holds what the plans need to run on the current GPU.
 class PlanRunner {
  public:

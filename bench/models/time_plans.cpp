@@ -36,16 +36,20 @@ class Event {
 
 // The stream is held until all calls are enqueued, so that the host's speed does not show.
 double gpu_us(const std::function<void()>& call, int count) {
-  static std::binary_semaphore enqueued(0);
-  const auto hold = [](void* /*unused*/) { static_cast<void>(enqueued.try_acquire_for(std::chrono::seconds(1))); };
+  // Shared with the callback, which may outlive an exception here.
+  using Hold = std::shared_ptr<std::binary_semaphore>;
+  const Hold enqueued = std::make_shared<std::binary_semaphore>(0);
+  const auto wait = [](void* hold) {
+    static_cast<void>((*std::unique_ptr<Hold>(static_cast<Hold*>(hold)))->try_acquire_for(std::chrono::seconds(1)));
+  };
   const Event start;
   const Event end;
-  check(cudaLaunchHostFunc(nullptr, hold, nullptr), "holding the stream");
+  check(cudaLaunchHostFunc(nullptr, wait, new Hold(enqueued)), "holding the stream");
   call();
   start.record();
   for (int i = 0; i < count; ++i) call();
   end.record();
-  enqueued.release();
+  enqueued->release();
   synchronize();
   return end.us_since(start) / count;
 }

@@ -6,13 +6,18 @@
 
 #include <cstdint>
 
-#include "kernels/gemm/raw_step.cuh"
+#include "kernels/gemm/operands.cuh"
 
 namespace gemmshim::split_direct {
 
 inline constexpr std::uint32_t kBf16Bits = 0xffff0000;  // of a float
 
 enum Piece : std::uint8_t { kHigh, kMiddle, kLow, kPieces };
+
+// A lane's entries of 16 rows by 16.
+struct RawFragment {
+  Quad rows[2];
+};
 
 // 16 rows by 16 entries, each piece as the four registers of a tensor-core operand.
 struct Pieces {

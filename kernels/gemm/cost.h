@@ -1,6 +1,6 @@
 // What the kernels' cost models share. Times are microseconds for calls made back to back.
 //
-// A kernel with a choice of plans has a Model: a struct of doubles only, which gemmshim_plans fits to measured times.
+// A kernel with a choice of plans has a Model: a struct of doubles only, which bench/models fits to measured times.
 // Beside it stand for_each_plan(model, problem, device, scratch_cap, visit) and estimated_us(model, problem, device,
 // plan). They see only the shape, never a pointer or a leading dimension.
 #pragma once
@@ -29,8 +29,11 @@ constexpr double result_bytes(const GemmProblem& problem) {
 }
 
 // Measured by a device-to-device copy.
+inline constexpr double kH200BytesPerUs = 4.3e6;
+inline constexpr double kH100BytesPerUs = 3.1e6;
+
 constexpr double memory_bytes_per_us(const DeviceInfo& device) {
-  return device.model == GpuModel::h200_sxm ? 4.3e6 : 3.1e6;
+  return device.model == GpuModel::h200_sxm ? kH200BytesPerUs : kH100BytesPerUs;
 }
 
 // The rate at which this problem's bytes can move: a small one stays in L2.

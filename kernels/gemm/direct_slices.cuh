@@ -4,7 +4,8 @@
 
 #include "kernels/gemm/direct_job.cuh"
 #include "kernels/gemm/last_arrival.cuh"
-#include "kernels/ptx/bulk_copy.cuh"
+#include "kernels/ptx/barrier.cuh"
+#include "kernels/ptx/remote_store.cuh"
 
 namespace gemmshim::split_direct {
 
@@ -21,8 +22,8 @@ class SliceSums {
 
   __device__ SliceSums(float (&sums)[kSums], int warp) : sums_(sums), warp_(warp), lane_(threadIdx.x % kWarp) {}
 
-  // The blocks take turns to receive a warp's sums. True in the warp that did. Every multiplying warp calls it, and
-  // no other is left by then. `inbox` is free once they all have.
+  // The blocks take turns to receive a warp's sums. True in the warp that did. Every multiplying warp calls it, and it
+  // waits for the other warps to end. `inbox` is free by then: all that was read from it has been used.
   __device__ __forceinline__ bool gather_in_cluster(const Divisor& cluster, int rank, float4* inbox,
                                                     ptx::Barrier& arrived) {
     const int blocks = cluster.value();
@@ -36,7 +37,7 @@ class SliceSums {
 #pragma unroll
     for (int q = 0; q < kSums / 4; ++q) ptx::send_quad(to + q * kWarp * sizeof(float4), quad(q), barrier);
     if (rank != receiver) return false;
-    arrived.wait(0);
+    arrived.wait_for_cluster();
     add_up<2>(blocks, [&](int index) { return parts[index]; });
     return true;
   }
@@ -58,7 +59,7 @@ class SliceSums {
  private:
   __device__ float4 quad(int q) const { return {sums_[4 * q], sums_[4 * q + 1], sums_[4 * q + 2], sums_[4 * q + 3]}; }
 
-  // Pairwise, which rounds less.
+  // Pairwise within each group, which rounds less.
   template <int kTogether, class Read>
   __device__ __forceinline__ void add_up(int count, Read read) {
 #pragma unroll

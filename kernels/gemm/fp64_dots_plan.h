@@ -42,24 +42,23 @@ struct Model {
     double round_latency_us;  // for a warp that is alone to load what it has in flight, and add it
     double round_us;          // of an SM's time, where it has plenty of warps
     double warp_us;           // likewise, to start and finish a warp
+    double memory_factor;
   };
 
   OfTile tiles[kTiles.size()];
   double launch_us;
-  double warp_latency_us;
   double ragged_factor;
-  double memory_factor;
+  double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{{{0.407, 0.0416, 0.00416},
-                               {0.473, 0.0662, 0.000874},
-                               {0.444, 0.0609, 0.00187},
-                               {0.553, 0.0787, 0.0122},
-                               {0.469, 0.0539, 0.0367}},
-                              2.86,
-                              0.00261,
-                              1.27,
-                              0.905};
+inline constexpr Model kModel{.tiles = {{0.435, 0.0435, 0.000625, 0.835},
+                                        {0.555, 0.0643, 0.000253, 0.854},
+                                        {0.502, 0.0596, 0.000449, 0.882},
+                                        {0.537, 0.0776, 0.0104, 0.902},
+                                        {0.46, 0.0469, 0.0447, 1}},
+                              .launch_us = 2.87,
+                              .ragged_factor = 1.3,
+                              .tail_factor = 0.0427};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -68,17 +67,17 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const Model::OfTile& costs = model.tiles[plan.tile];
   const double rounds = real(ceil_div(problem.k, std::int64_t{kWarpDepth} * tile.loads_in_flight * plan.warps));
   const double warps_on_sm = real(ceil_div(tile_count(problem, tile), std::max(device.sm_count, 1)) * plan.warps);
-  const double latency =
-      std::max(warps_on_sm / kResidentWarps, 1.0) * (model.warp_latency_us + rounds * costs.round_latency_us);
+  const double latency = std::max(warps_on_sm / kResidentWarps, 1.0) * rounds * costs.round_latency_us;
   const double throughput =
       warps_on_sm * (costs.warp_us + rounds * costs.round_us * (problem.k % 4 != 0 ? model.ragged_factor : 1));
-  return model.launch_us + overlapped(latency, throughput, model.memory_factor * memory_us(problem, device));
+  const double tail_us = warps_on_sm > kResidentWarps ? model.tail_factor * rounds * costs.round_latency_us : 0;
+  return model.launch_us + tail_us + overlapped(latency, throughput, costs.memory_factor * memory_us(problem, device));
 }
 
 template <class Visitor>
 constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& /*device*/,
                              std::size_t /*scratch_cap*/, Visitor offer) {
-  const std::int64_t short_side = std::max<std::int64_t>(std::min(problem.m, problem.n), 1);
+  const std::int64_t short_side = std::min(problem.m, problem.n);
   for (int index = 0; index < std::ssize(kTiles); ++index) {
     if (kTiles[index].short_side < short_side || kTiles[index].short_side >= 2 * short_side) continue;
     for (int warps = 1; warps <= kMostWarps && std::int64_t{kWarpDepth} * (warps / 2) <= problem.k; warps *= 2)

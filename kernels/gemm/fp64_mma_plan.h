@@ -57,7 +57,8 @@ struct Model {
     double round_latency_us;  // for a warp that is alone
     double round_us;          // of an SM's time, where it has plenty of warps
     double warp_us;           // likewise, to start and finish a warp
-    double warp_latency_us;   // the same for a warp that is alone
+    double along_k_factor;    // on the time for memory, where the long operand lies along k
+    double across_k_factor;
   };
 
   OfTile tiles[kTiles.size()];
@@ -66,24 +67,26 @@ struct Model {
   double staging_us;     // likewise, where they only go through shared memory
   double ragged_row_us;  // likewise, for a row of a fragment that is read entry by entry
   MemoryFactors memory;
+  double tail_factor;  // on one warp's time: the last ones leave memory idle
   double cluster_us;
   double scratch_us;
   double part_us;  // to read 1024 sums back from scratch
 };
 
-inline constexpr Model kModel{{{0.769, 0.0694, 0.0566, 0.00466},
-                               {0.597, 0.052, 0.0492, 0.0372},
-                               {0.717, 0.0632, 0.0485, 0.00293},
-                               {0.554, 0.047, 0.0571, 0.00621},
-                               {0.913, 0.0688, 0.0832, 0.067}},
-                              2.65,
-                              0.0868,
-                              0.0379,
-                              0.000367,
-                              {1.01, 1.1, 0.894, 1.02},
-                              1.17,
-                              1.27,
-                              0.729};
+inline constexpr Model kModel{.tiles = {{0.809, 0.0657, 0.0555, 0.9, 1},
+                                        {0.64, 0.047, 0.0522, 1.02, 1.03},
+                                        {0.738, 0.0599, 0.0499, 0.959, 0.955},
+                                        {0.576, 0.0437, 0.059, 1.16, 1.03},
+                                        {0.903, 0.0658, 0.0836, 1.03, 0.992}},
+                              .launch_us = 2.65,
+                              .summing_us = 0.0792,
+                              .staging_us = 0.0392,
+                              .ragged_row_us = 0.000313,
+                              .memory = {1.01, 1.11, 0.922, 1.03},
+                              .tail_factor = 0.318,
+                              .cluster_us = 1.2,
+                              .scratch_us = 1.32,
+                              .part_us = 0.719};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -106,17 +109,20 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const std::int64_t blocks_on_sm = ceil_div(blocks, sms_for_clusters_of(plan.slicing.cluster, device));
   const int resident_warps = problem.element == Element::f32 ? 2 * kMostWarps : kMostWarps;
 
-  const double latency = real(ceil_div(blocks_on_sm * plan.warps, resident_warps)) *
-                         (costs.warp_latency_us + rounds * costs.round_latency_us);
+  const double latency = real(ceil_div(blocks_on_sm * plan.warps, resident_warps)) * rounds * costs.round_latency_us;
   const double throughput = real(blocks_on_sm * plan.warps) *
                             (costs.warp_us + staging_us * size +
                              rounds * (costs.round_us + model.ragged_row_us * tile.fragments_in_flight * ragged_rows));
+  const double memory_factor = sides.long_along_k ? costs.along_k_factor : costs.across_k_factor;
   const double gathering = (plan.slicing.cluster > 1 ? model.cluster_us : 0) +
                            (plan.slicing.clusters > 1
                                 ? model.scratch_us + model.part_us * size * plan.slicing.clusters / plan.slicing.cluster
                                 : 0);
-  return model.launch_us +
-         overlapped(latency, throughput, memory_us(problem, device, model.memory, sides.long_ragged)) + gathering;
+  const double tail_us =
+      blocks_on_sm * plan.warps > resident_warps ? model.tail_factor * rounds * costs.round_latency_us : 0;
+  return model.launch_us + tail_us +
+         overlapped(latency, throughput, memory_factor * memory_us(problem, device, model.memory, sides.long_ragged)) +
+         gathering;
 }
 
 template <class Visitor>

@@ -34,20 +34,22 @@ struct Model {
   using Plan = fp64_shallow::Plan;
 
   struct OfPatch {
-    double warp_us;  // of an SM's time, to start and finish a warp
-    double step_us;  // and for each step of k
+    double warp_us;         // of an SM's time, to start and finish a warp
+    double step_us;         // and for each step of k
+    double ragged_step_us;  // more, for each operand that is read entry by entry
   };
 
   OfPatch patches[kPatches.size()];
   double launch_us;
   double step_latency_us;
-  double scattered_store_us;  // more, for each column of a patch that is stored entry by entry
-  double ragged_step_us;      // and for each operand that is read so
   MemoryFactors memory;
 };
 
 inline constexpr Model kModel{
-    {{0.0372, 0.047}, {0.0244, 0.0273}, {0.0227, 0.0147}}, 2.33, 0.385, 0.00174, 0.00174, {1.12, 1, 1.02, 1.06}};
+    .patches = {{0.0338, 0.0463, 0.00445}, {0.0209, 0.0291, 0.00321}, {0.0219, 0.0154, 0.00158}},
+    .launch_us = 2.31,
+    .step_latency_us = 0.377,
+    .memory = {1.07, 1.06, 1.07, 1.11}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -55,12 +57,10 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const Model::OfPatch& costs = model.patches[plan.patch];
   const double warps_on_sm = real(patch_count(problem, shape)) / kWarp / std::max(device.sm_count, 1);
   const double steps = real(ceil_div(problem.k, kStepDepth));
-  const bool scattered_stores = shape.rows > 1 && problem.m % shape.rows != 0;
-  const double stores_us = scattered_stores ? model.scattered_store_us * shape.columns : 0;
   const double step_us =
-      costs.step_us + model.ragged_step_us * ((a_is_ragged(problem) ? 1 : 0) + (b_is_ragged(problem) ? 1 : 0));
+      costs.step_us + costs.ragged_step_us * ((a_is_ragged(problem) ? 1 : 0) + (b_is_ragged(problem) ? 1 : 0));
   return model.launch_us + model.step_latency_us * steps +
-         overlapped(warps_on_sm * (costs.warp_us + steps * step_us + stores_us),
+         overlapped(warps_on_sm * (costs.warp_us + steps * step_us),
                     memory_us(problem, device, model.memory, a_is_ragged(problem)));
 }
 
@@ -68,8 +68,8 @@ template <class Visitor>
 constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& /*device*/,
                              std::size_t /*scratch_cap*/, Visitor offer) {
   for (int index = 0; index < std::ssize(kPatches); ++index) {
-    // Runs that are stored entry by entry took up to three times as long, unless one run is a whole column.
-    const bool stores_well = problem.m % kPatches[index].rows == 0 || problem.m < kPatches[index].rows;
+    // Runs that are stored entry by entry took up to three times as long.
+    const bool stores_well = problem.m % kPatches[index].rows == 0;
     if (stores_well && patch_count(problem, kPatches[index]) <= kMostWorkItems) offer(Plan{index});
   }
 }

@@ -5,9 +5,10 @@
 
 #include <bit>
 
+#include "kernels/gemm/bf16_split.cuh"
 #include "kernels/gemm/operands.cuh"
-#include "kernels/ptx/bulk_copy.cuh"
 #include "kernels/ptx/opaque.cuh"
+#include "kernels/ptx/quad_copy.cuh"
 
 namespace gemmshim::split_direct {
 
@@ -106,17 +107,16 @@ class RawLoader {
   const float* next_overhang_;
 };
 
-// A lane's entries of 16 rows by 16.
-struct RawFragment {
-  Quad rows[2];
-};
+// The order 0, 4, 1, 5, 2, 6, 3, 7, and its inverse.
+constexpr unsigned interleaved(unsigned place) { return place / 2 + place % 2 * 4; }
+constexpr unsigned uninterleaved(unsigned row) { return row % 4 * 2 + row / 4; }
 
 // Lane 4g + t takes the t-th quad along k of rows row_of(g) and 8 on. That permutes k, alike in both operands.
 template <class Step>
 class RawReader {
  public:
   // Along k, neighbouring lanes' quads must be half the banks apart.
-  __device__ static unsigned row_of(unsigned g) { return Step::kAlongK ? g / 2 + g % 2 * 4 : g; }
+  __device__ static unsigned row_of(unsigned g) { return Step::kAlongK ? interleaved(g) : g; }
 
   // `row` and `l` are multiples of 16, as are the ones added to them in read().
   __device__ RawReader(const float* matrix, std::uint32_t ld, int row, int l, unsigned lane)

@@ -3,6 +3,7 @@
 // takes one tile of 128 by 32 to 128 after another, or slices of their k. It has half the peak of split_wgmma but one
 // launch and one pass over memory, so it wins where a side of the result, or k, is some tens to hundreds.
 #include "kernels/enqueue.h"
+#include "kernels/gemm/direct_feed.cuh"
 #include "kernels/gemm/direct_product.cuh"
 #include "kernels/gemm/direct_slices.cuh"
 #include "kernels/gemm/epilogue.cuh"
@@ -26,17 +27,17 @@ struct LanePlace {
 template <int kSums>
 __device__ __forceinline__ void redo_in_fp64(const Arguments& arguments, const Job& job, int in_long,
                                              float (&sums)[kSums]) {
+  constexpr int kShort = 2 * kSums;
   const StridedGemm& gemm = arguments.gemm;
   const int t = threadIdx.x % 4;
-  const int g = threadIdx.x % kWarp / 4;
   const int long_rows = gemm.m - job.tile.row * kLong;
-  const int short_rows = gemm.n - job.tile.column * 2 * kSums;
-  const int in_short = g / 2 + g % 2 * 4;
+  const int short_rows = gemm.n - job.tile.column * kShort;
+  const int in_short = interleaved(threadIdx.x % kWarp / 4);
   const float* a = job.a;
   const float* b = job.b;
-  const int depth = __shfl_sync(kAllLanes, job.depth, 0);
+  const int depth = uniform(job.depth);
   double wide[kSums / 4][2][2] = {};
-#pragma unroll(kSums > 48 ? 1 : 2)
+#pragma unroll(kSums > 48 ? 2 : kSums > 32 ? 4 : 8)
   for (int done = 0; done < depth; done += 4) {
     const auto entry = [&](const float* matrix, const View& view, int row, int rows) {
       return done + t < depth && row < rows ? matrix[view.index(row, done + t)] : 0.0F;
@@ -54,10 +55,11 @@ __device__ __forceinline__ void redo_in_fp64(const Arguments& arguments, const J
 template <int kSums>
 __device__ __forceinline__ void store(const Arguments& arguments, const TilePlace& tile, const LanePlace& place,
                                       const float (&sums)[kSums]) {
-  constexpr int kColumns = kSums / 2;
+  constexpr int kShort = 2 * kSums;
+  constexpr int kColumns = kShort / 4;
   const StridedGemm& gemm = arguments.gemm;
   const int long_row = tile.row * kLong;
-  const int short_row = tile.column * 2 * kSums;
+  const int short_row = tile.column * kShort;
   const int long_rows = gemm.m - long_row;
   const int short_rows = gemm.n - short_row;
   if (arguments.exchanged) {
@@ -75,59 +77,52 @@ __device__ __forceinline__ void store(const Arguments& arguments, const TilePlac
   }
 }
 
-template <class Pipeline>
-struct Shared {
-  Pipeline pipeline;
-  ptx::Barrier slices_arrived[kMultiplierWarps];
-
-  static_assert(SliceSums<Pipeline::kSums>::inbox_bytes() <= Pipeline::spare_bytes());
-};
-
-template <class Pipeline>
-__device__ __forceinline__ void multiply_and_finish(const Arguments& arguments, const Job& job,
-                                                    Shared<Pipeline>& shared, typename Pipeline::Cursor& at, int warp) {
-  float sums[Pipeline::kSums] = {};
-  const bool safe = shared.pipeline.multiply(arguments, job, at, warp, sums);
+template <class Stages>
+__device__ __forceinline__ void multiply_and_finish(const Arguments& arguments, const Job& job, Stages& stages,
+                                                    typename Stages::Cursor& at, int warp) {
+  float sums[Stages::kSums] = {};
+  Multiplier<Stages> multiplier(arguments, job, stages, at, warp);
+  const bool safe = multiplier.multiply(uniform(job.depth), sums);
+  at = multiplier.cursor();
   const unsigned lane = ptx::opaque(threadIdx.x) % kWarp;
-  const LanePlace place{static_cast<int>(warp * kWarpRows + Pipeline::LongReader::row_of(lane / 4)),
+  const LanePlace place{static_cast<int>(warp * kWarpRows + Multiplier<Stages>::Reader::row_of(lane / 4)),
                         static_cast<int>(lane % 4)};
   if (__any_sync(kAllLanes, arguments.guarded && !safe)) redo_in_fp64(arguments, job, place.in_long, sums);
   if (const SliceOfTile slice = job.slice; __any_sync(kAllLanes, slice.count > 1)) {
     SliceSums slices(sums, warp);
+    static_assert(decltype(slices)::inbox_bytes() <= sizeof stages.raw);
     const auto [cluster, rank] = arguments.cluster.divide(slice.index);
     const int clusters = arguments.cluster.divide(slice.count).quotient;
+    auto* inbox = reinterpret_cast<float4*>(stages.raw);
     if (arguments.cluster.value() > 1 &&
-        !slices.gather_in_cluster(arguments.cluster, rank, shared.pipeline.spare_memory(), shared.slices_arrived[warp]))
+        !slices.gather_in_cluster(arguments.cluster, rank, inbox, stages.slices_arrived[warp]))
       return;
     if (clusters > 1 && !slices.gather_in_scratch(arguments, slice, cluster, clusters)) return;
   }
   store(arguments, job.tile, place, sums);
 }
 
-template <class Pipeline>
+template <class Stages>
 __global__ __launch_bounds__(kThreads, 1) void split_direct(const __grid_constant__ Arguments arguments) {
-  extern __shared__ __align__(128) std::byte direct_shared[];
-  auto& shared = *reinterpret_cast<Shared<Pipeline>*>(direct_shared);
-  const int warp = __shfl_sync(kAllLanes, threadIdx.x / kWarp, 0);
-  if (warp < kMultiplierWarps && ptx::elect_one()) {
-    shared.pipeline.init(warp);
-    shared.slices_arrived[warp].init(1);
-    ptx::fence_barrier_init();
-  }
-  __syncthreads();
-  Pipeline& pipeline = shared.pipeline;
-  constexpr int kMultiplierRegisters = Pipeline::kShort > 96 ? 208 : 192;
+  static_assert(sizeof(Stages) <= 227 * 1024);
+  constexpr int kMultiplierRegisters = Stages::kShort > 96 ? 208 : 192;
   constexpr int kOtherRegisters = 256 - kMultiplierRegisters;
+  extern __shared__ __align__(128) std::byte direct_shared[];
+  auto& stages = *reinterpret_cast<Stages*>(direct_shared);
+  const int warp = uniform(threadIdx.x / kWarp);
+  if (warp < kMultiplierWarps && ptx::elect_one()) stages.init(warp);
+  __syncthreads();
+
   if (warp < kMultiplierWarps) {
     ptx::raise_register_limit<kMultiplierRegisters>();
-    pipeline.for_each_job([&](const Job& job, auto& at) { multiply_and_finish(arguments, job, shared, at, warp); });
+    stages.for_each_job([&](const Job& job, auto& at) { multiply_and_finish(arguments, job, stages, at, warp); });
   } else if (warp < kMultiplierWarps + kSplitterWarps) {
     ptx::lower_register_limit<kOtherRegisters>();
-    pipeline.for_each_job(
-        [&](const Job& job, auto& at) { pipeline.split(arguments, job, at, warp - kMultiplierWarps); });
+    stages.for_each_job(
+        [&](const Job& job, auto& at) { split_short_operand(arguments, job, stages, at, warp - kMultiplierWarps); });
   } else {
     ptx::lower_register_limit<kOtherRegisters>();
-    pipeline.load_jobs(arguments, threadIdx.x % kLoaders);
+    load_jobs(arguments, stages, threadIdx.x % kLoaders);
   }
 }
 
@@ -150,10 +145,8 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
   return status_of_only_launch(with_index<kTiles.size()>(plan.tile, [&](auto index) {
     static constexpr Tile kTile = kTiles[decltype(index)::value];
     return with_layouts(gemm.a, gemm.b, [&](auto a, auto b) {
-      using Chosen = Pipeline<kTile.short_side, kTile.step_depth, decltype(a)::value, decltype(b)::value>;
-      static_assert(sizeof(Shared<Chosen>) <= 227 * 1024);
-      return enqueue<split_direct<Chosen>>(launch, {plan.blocks, kThreads, sizeof(Shared<Chosen>), plan.cluster},
-                                           arguments);
+      using Chosen = Stages<kTile.short_side, kTile.step_depth, decltype(a)::value, decltype(b)::value>;
+      return enqueue<split_direct<Chosen>>(launch, {plan.blocks, kThreads, sizeof(Chosen), plan.cluster}, arguments);
     });
   }));
 }

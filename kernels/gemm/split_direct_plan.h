@@ -24,6 +24,7 @@ struct Tile {
 inline constexpr std::array kTiles{Tile{32, 32}, Tile{32, 64}, Tile{48, 32}, Tile{64, 32}, Tile{96, 32}, Tile{128, 32}};
 
 inline constexpr std::array kClusters{1, 2, 3, 4, 8};
+inline constexpr int kMostParts = 16;  // of a tile in scratch: their FP32 sum errs by 0.9 units, and by 2 with 132
 
 // Blocks take whole tiles in turn, and then share the steps of the other tiles: those are laid end to end, `pitch`
 // steps apart, and each block takes the next `share` of them, which may reach into a second tile.
@@ -74,21 +75,21 @@ struct Model {
   double along_k_memory_factor;
 };
 
-inline constexpr Model kModel{{0.574, 1.11, 0.688, 0.764, 0.979, 1.21},
-                              0.0544,
-                              0.0439,
-                              3.46,
-                              0.492,
-                              1.65,
-                              3.03,
-                              5.05,
-                              0.0103,
-                              3.53,
-                              0.72,
-                              2.2,
-                              0.36,
-                              0.375,
-                              0.63};
+inline constexpr Model kModel{.step_us = {0.572, 1.11, 0.694, 0.761, 0.988, 1.21},
+                              .ragged_long_us = 0.0527,
+                              .ragged_short_us = 0.0362,
+                              .launch_us = 3.56,
+                              .job_us = 0.432,
+                              .store_us = 1.65,
+                              .ragged_store_us = 2.99,
+                              .exchanged_store_us = 4.77,
+                              .cluster_us = 0.00537,
+                              .cluster_tile_us = 3.44,
+                              .scratch_us = 0.718,
+                              .scratch_tile_us = 2.32,
+                              .part_us = 0.359,
+                              .memory_factor = 0.33,
+                              .along_k_memory_factor = 0.548};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -112,7 +113,9 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
                 (uses_scratch(plan) ? model.part_us * size * plan.pitch / plan.share / plan.cluster : 0);
   }
   const double memory_factor = sides.long_along_k ? model.along_k_memory_factor : model.memory_factor;
-  return model.launch_us + overlapped(blocks_us, memory_factor * memory_us(problem, device)) + gather_us;
+  return model.launch_us +
+         std::max(overlapped(blocks_us, memory_factor * memory_us(problem, device)), memory_us(problem, device)) +
+         gather_us;
 }
 
 // The ways to share out tiles of one shape.
@@ -128,12 +131,13 @@ constexpr void for_each_sharing(const GemmProblem& problem, const DeviceInfo& de
   if (sliced == 0 || std::int64_t{sliced} * steps > kMostWorkItems / 2) return;
   const auto offer_shares = [&](int share, int pitch, int cluster) {
     const int blocks = tiles > sliced ? sms : ceil_div(sliced * pitch, share);
-    if (share < steps) offer(Plan{tile, exchanged, blocks, tiles - sliced, sliced, share, pitch, cluster});
+    if (share < steps && pitch <= std::int64_t{kMostParts} * share * cluster)
+      offer(Plan{tile, exchanged, blocks, tiles - sliced, sliced, share, pitch, cluster});
   };
   const int even_share = ceil_div(sliced * steps, sms);
   if (steps % even_share != 0) offer_shares(even_share, steps, 1);
   for (const int cluster : kClusters) {
-    const int most = std::min(sms_for_clusters_of(cluster, device) / sliced, steps) / cluster;
+    const int most = std::min(std::min(sms_for_clusters_of(cluster, device) / sliced, steps) / cluster, kMostParts);
     if (most == 0 || (cluster > 1 && tiles > sliced)) return;
     for (int clusters = most; clusters > 0; clusters = clusters > 2 ? clusters / 2 : clusters - 1) {
       const int share = ceil_div(steps, clusters * cluster);
@@ -162,8 +166,7 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
 inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
   if (device.compute_capability != 90) return {Decline::architecture};
   if (problem.element != Element::f32) return {Decline::element_type};
-  if (!fits_strided_gemm(problem) || problem.batch == 0 || tile_count(problem, 0, false) > kMostWorkItems)
-    return {Decline::shape};
+  if (!fits_strided_gemm(problem) || tile_count(problem, 0, false) > kMostWorkItems) return {Decline::shape};
   // The tensor core's truncation shows against cuBLAS in short sums, and against its matrix-vector kernels.
   if (std::min(problem.m, problem.n) <= 16 || problem.k < 64) return {Decline::shape};
   const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);

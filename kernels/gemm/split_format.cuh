@@ -20,8 +20,9 @@ inline constexpr float kLeastSumPerSmallEntry = 0x1p-34F * 0x1p15F / (4 * 0x1p-2
 
 // Rows with so few non-zeros are always redone, so that identity, permutation and one-hot products are exact.
 inline constexpr int kSparseRow = 4;
-// Within this, the product of two rows' scales is a normal float.
-inline constexpr int kTameExponent = 63;
+// Between these, the product of two rows' scales is a normal float, and not even a slice of a sum can overflow.
+inline constexpr int kLeastTameExponent = -63;
+inline constexpr int kMostTameExponent = 36;
 
 // What every tile needs of a row.
 struct alignas(8) RowSummary {

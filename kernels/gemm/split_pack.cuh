@@ -175,7 +175,8 @@ struct RowTally {
     const bool untrusted = !finite || nonzeros <= kSparseRow;
     const bool integers = (bits & kFraction) == 0;
     const bool needs_low = (bits & kBitsBeyondHalf) != 0;
-    const bool watched = untrusted || (integers && needs_low) || abs(exponent) > kTameExponent;
+    const bool watched =
+        untrusted || (integers && needs_low) || exponent < kLeastTameExponent || exponent > kMostTameExponent;
     return integers * RowFacts::kIntegers | needs_low * RowFacts::kNeedsLow | !finite * RowFacts::kNotFinite |
            untrusted * RowFacts::kUntrusted | watched * RowFacts::kWatched;
   }

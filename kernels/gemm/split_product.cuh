@@ -1,6 +1,6 @@
 // The product of two packed operands. A block stays on its SM and takes one 128 x 128 tile after another, in three
 // roles: one thread copies steps into shared memory, two warpgroups multiply them, and three warps guard and store
-// the tile before. No block ever waits for another.
+// the tile before. No block waits for another, but for the two of a cluster.
 #pragma once
 
 #include "kernels/gemm/split_guard.cuh"
@@ -226,11 +226,12 @@ __device__ __forceinline__ void finish_job(const ProductArguments& arguments, Pr
   }
   const StridedGemm& gemm = arguments.gemm;
   const auto [batch, row, column] = job.tile;
+  const Epilogue<float> edges = epilogue_of(gemm, job.tile);
   const TileOperands operands{batch,
                               row * kTile,
                               column * kTile,
-                              min(gemm.m - row * kTile, kTile),
-                              min(gemm.n - column * kTile, kTile),
+                              edges.rows(),
+                              edges.columns(),
                               arguments.a.tile_facts(batch, row),
                               arguments.b.tile_facts(batch, column)};
   if (!shared.tile.watched() || shared.guard.mend(shared.tile, gemm, operands, arguments.guarded, team)) {

@@ -165,7 +165,18 @@ struct Model {
   double crowding_us;  // where every SM has written a part
 };
 
-inline constexpr Model kModel{7.63, 2.83, 3.13, 0.513, 0.461, 2.09, 2.39, 3.37, 2.82, 1.72, 0.317, 5.11};
+inline constexpr Model kModel{.launches_us = 7.55,
+                              .packing_factor = 2.82,
+                              .cached_packing_factor = 2.99,
+                              .step_us = 0.515,
+                              .staging_us = 0.433,
+                              .store_us = 2.13,
+                              .ragged_store_us = 2.31,
+                              .pair_us = 3.35,
+                              .slice_store_us = 2.73,
+                              .gather_us = 1.71,
+                              .part_us = 0.368,
+                              .crowding_us = 5.11};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -174,7 +185,7 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const int sms = std::max(device.sm_count, 1);
   const double steps_us = model.step_us * real(panel.steps());
   const double store_us =
-      (problem.m % 4 == 0 ? model.store_us : model.ragged_store_us) * 4.3e6 / memory_bytes_per_us(device);
+      (problem.m % 4 == 0 ? model.store_us : model.ragged_store_us) * kH200BytesPerUs / memory_bytes_per_us(device);
   double product_us = ceil_div(schedule.whole_tiles, sms) * (model.staging_us + overlapped(steps_us, store_us));
   if (schedule.paired()) {
     product_us += steps_us / 2 + model.pair_us;
@@ -183,7 +194,7 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
                   model.gather_us + model.part_us * schedule.slices + model.crowding_us * schedule.pieces() / sms;
   }
   const double packed_bytes = real((panel.m + panel.n) * panel.k * panel.batch) * sizeof(float);
-  const double packing_us = packed_bytes < 15e6 ? model.cached_packing_factor * packed_bytes / 4.3e6
+  const double packing_us = packed_bytes < 15e6 ? model.cached_packing_factor * packed_bytes / kH200BytesPerUs
                                                 : model.packing_factor * packed_bytes / memory_bytes_per_us(device);
   const double panels = real(ceil_div(problem.m, panel.m)) * real(ceil_div(problem.n, panel.n)) *
                         real(ceil_div(problem.batch, panel.batch));
@@ -216,7 +227,10 @@ inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t
   }
   const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
   if (!best.found()) return {Decline::scratch_cap};
-  return {Decline::none, scratch_layout(best.plan.panel, best.plan.schedule).end, best.us};
+  // One block redoes a tile that the guard rejects, so with few tiles hard data would take up to ten times cuBLAS's
+  // time. Doubling the estimate leaves those to split_direct, which is about as fast there.
+  const bool few_tiles = 20 * best.plan.panel.tiles() < std::int64_t{9} * device.sm_count;
+  return {Decline::none, scratch_layout(best.plan.panel, best.plan.schedule).end, few_tiles ? 2 * best.us : best.us};
 }
 
 // In libgemmshim_kernels.so.

@@ -63,7 +63,7 @@ class StagedTile {
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
 
-  // Adds what the cluster's other block holds in these columns. No other warps of either block are left by then.
+  // Adds what the cluster's other block holds in these columns. It waits for both blocks' other warps to end.
   template <class Team>
   __device__ __forceinline__ void add_from_pair(const Columns& columns, int other_rank, const Team& team) {
     constexpr int kTogether = 8;
@@ -79,7 +79,7 @@ class StagedTile {
 #pragma unroll
       for (int e = 0; e < kTogether; ++e) add(mine[q + e * Team::kThreads], terms[e]);
     }
-    ptx::cluster_arrive_relaxed();
+    ptx::cluster_arrive_relaxed();  // what was read has been used
     Team::sync();
     ptx::cluster_wait();
   }

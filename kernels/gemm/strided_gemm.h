@@ -57,7 +57,8 @@ inline constexpr std::int64_t kLongestSide = (std::int64_t{1} << 31) - (1 << 20)
 // The limit on entries is far beyond any GPU's memory, and keeps counts of tiles from overflowing.
 constexpr bool fits_strided_gemm(const GemmProblem& problem) {
   constexpr double kMostResultEntries = 0x1p48;
-  return std::max({problem.m, problem.n, problem.k, problem.batch}) <= kLongestSide &&
+  return std::min({problem.m, problem.n, problem.batch}) > 0 &&
+         std::max({problem.m, problem.n, problem.k, problem.batch}) <= kLongestSide &&
          static_cast<double>(problem.m * problem.n) * static_cast<double>(problem.batch) <= kMostResultEntries &&
          std::max({problem.a.ld, problem.b.ld, problem.c.ld, problem.d.ld}) <= UINT32_MAX;
 }

@@ -67,6 +67,14 @@ class Barrier {
         : "memory");
   }
 
+  // The same for a first phase that other blocks of the cluster complete.
+  __device__ void wait_for_cluster() {
+    asm volatile(
+        "{.reg .pred done; again: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%0], 0;"
+        "@!done bra again;}" ::"r"(address())
+        : "memory");
+  }
+
   __device__ std::uint32_t address() const { return shared_address(&state_); }
 
  private:

@@ -13,12 +13,11 @@ constexpr double vendor_host_us(const GemmProblem& problem) {
   return is_matrix_by_vector(problem) || problem.k == 1 ? 6.7 : 8.9;
 }
 
-// How far our estimate must be ahead. The models are least sure of vectors, batches, and large results with short
-// sums. With these leads, 5 of 4000 timed shapes were routed and lost more than 2%; with none, 29.
+// How far our estimate must be ahead. The models are least sure of vectors, and of large results with short sums.
+// With these leads, 10 of 4000 timed shapes were routed and lost more than 2%; with none, 30.
 constexpr double needed_lead(const GemmProblem& problem) {
-  if (problem.batch > 1) return 1.1;
-  const bool short_sums = problem.k <= 256 && problem.m * problem.n > 1 << 18;
-  return short_sums || is_matrix_by_vector(problem) ? 1.15 : 1.05;
+  if (is_matrix_by_vector(problem)) return 1.08;
+  return problem.batch == 1 && problem.k <= 256 && problem.m * problem.n > 1 << 18 ? 1.15 : 1;
 }
 
 bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double estimated_us) {

@@ -3,39 +3,77 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "kernels/gemm/cost.h"
 #include "kernels/gemm/integer_math.h"
 
 namespace gemmshim {
 
-struct VendorModel {
-  double launch_us;
-  double vector_launch_us;
-  double dividing_k_us;
-  double memory_factor;  // times one read of the operands
-  double narrow_memory_factor;
-  double vector_memory_factor;
-  double entry_us;
-  double term_us;
-  double matrix_us;  // in a batch
+// The kinds of product for which cuBLAS picks kernels of different speeds.
+enum class VendorKind : std::uint8_t {
+  dots,
+  vector,
+  two_vectors,
+  outer,
+  narrow,
+  tiny_batched,
+  batched,
+  shallow,
+  deep,
+  other,
+  count
 };
 
-inline constexpr VendorModel kVendorModel{3.29, 3.63, 6.32, 1.29, 0.0586, 1.09, 1.17e-06, 4.37e-08, 3.03e-06};
+constexpr VendorKind vendor_kind(const GemmProblem& problem) {
+  const auto [narrow, wide] = std::minmax(problem.m, problem.n);
+  if (narrow == 1) return Sides(problem, problem.n > problem.m).long_along_k ? VendorKind::dots : VendorKind::vector;
+  if (problem.batch > 1) return wide <= 32 ? VendorKind::tiny_batched : VendorKind::batched;
+  if (narrow == 2) return VendorKind::two_vectors;
+  if (problem.k == 1) return VendorKind::outer;
+  if (problem.k < 512) return VendorKind::shallow;
+  if (narrow <= 16) return VendorKind::narrow;
+  return problem.m * problem.n < 1 << 15 ? VendorKind::deep : VendorKind::other;
+}
+
+struct VendorModel {
+  struct OfKind {
+    double launch_us;
+    double memory_factor;  // times one read of the operands
+    double entry_ps;       // for each entry of the result, rounded up to tiles of 32 x 32 unless it is a vector
+    double term_ps;        // and for each of its terms
+    double matrix_ns;      // for each matrix of a batch
+    double depth_ns;       // for each of k, where too few blocks run to hide it
+  };
+
+  OfKind kinds[static_cast<int>(VendorKind::count)];
+};
+
+inline constexpr VendorModel kVendorModel{{
+    {2.89, 0.914, 16, 0.82, 0.605, 0.00387},      // dots
+    {2.92, 0.916, 0.625, 0.821, 0.87, 0.00512},   // vector
+    {4.95, 0.0204, 0.136, 0.0582, 0.1, 0.206},    // two_vectors
+    {3.48, 0.575, 1.1, 0.0516, 0.1, 0.1},         // outer
+    {9.06, 0.0204, 0.0248, 0.0596, 0.1, 0.0797},  // narrow
+    {3.22, 1.34, 1.35, 0.0439, 0.107, 14.6},      // tiny_batched
+    {3.28, 0.918, 1.04, 0.0478, 0.00601, 16.2},   // batched
+    {3.07, 1.14, 1.2, 0.0431, 0.1, 16.9},         // shallow
+    {8.83, 1.44, 0.271, 0.0505, 0.1, 0.247},      // deep
+    {9.28, 1.13, 1.76, 0.0412, 0.1, 2.11},        // other
+}};
 
 constexpr bool is_matrix_by_vector(const GemmProblem& problem) {
   return std::min(problem.m, problem.n) == 1 && problem.batch == 1;
 }
 
 constexpr double vendor_us(const VendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
-  const double reading_us = operand_bytes(problem) / bytes_per_us(problem, device);
-  if (is_matrix_by_vector(problem)) return model.vector_launch_us + model.vector_memory_factor * reading_us;
-  const double memory_factor = std::min(problem.m, problem.n) <= 2 ? model.narrow_memory_factor : model.memory_factor;
-  const double entries = real(round_up(problem.m, 32)) * real(round_up(problem.n, 32)) * real(problem.batch);
-  const double computing_us =
-      entries * (model.entry_us + model.term_us * real(round_up(problem.k, 8))) + model.matrix_us * real(problem.batch);
-  return model.launch_us + (problem.k >= 512 && std::min(problem.m, problem.n) > 1 ? model.dividing_k_us : 0) +
-         overlapped(computing_us, memory_factor * reading_us);
+  const VendorModel::OfKind& costs = model.kinds[static_cast<int>(vendor_kind(problem))];
+  const std::int64_t side = std::min(problem.m, problem.n) == 1 ? 1 : 32;
+  const double entries = real(round_up(problem.m, side)) * real(round_up(problem.n, side)) * real(problem.batch);
+  const double computing_us = 1e-6 * entries * (costs.entry_ps + costs.term_ps * real(round_up(problem.k, 8))) +
+                              1e-3 * costs.matrix_ns * real(problem.batch - 1);
+  const double reading_us = costs.memory_factor * operand_bytes(problem) / bytes_per_us(problem, device);
+  return costs.launch_us + overlapped(computing_us, reading_us, 1e-3 * costs.depth_ns * real(problem.k));
 }
 
 }  // namespace gemmshim

@@ -15,7 +15,8 @@ constexpr std::int64_t kSide = 640;  // large enough for every kernel to work in
 constexpr std::int64_t kDepth = 128;
 
 // Every row of A is `row` and every column of B is `column`, so every entry of the result must be `expected`.
-void expect_every_entry(const std::vector<float>& row, const std::vector<float>& column, float expected) {
+void expect_every_entry(const std::vector<float>& row, const std::vector<float>& column, float expected,
+                        std::string_view only_kernel = {}) {
   const auto repeated = [](const std::vector<float>& line) {
     std::vector<float> matrix;
     for (std::int64_t i = 0; i < kSide; ++i) matrix.insert(matrix.end(), line.begin(), line.end());
@@ -24,17 +25,18 @@ void expect_every_entry(const std::vector<float>& row, const std::vector<float>&
   const DeviceBuffer a = repeated(row);
   const DeviceBuffer b = repeated(column);
   DeviceBuffer d(sizeof(float) * kSide * kSide);
+  const std::int64_t depth = std::ssize(row);
   const Matrix result{d.data(), kSide};
   const GemmProblem problem{.transa = true,
                             .m = kSide,
                             .n = kSide,
-                            .k = kDepth,
-                            .a = {a.data(), kDepth},
-                            .b = {b.data(), kDepth},
+                            .k = depth,
+                            .a = {a.data(), depth},
+                            .b = {b.data(), depth},
                             .c = result,
                             .d = result};
   for (const GemmKernel& kernel : gemm_kernels()) {
-    if (!kernel_runner().accepts(kernel, problem)) continue;
+    if (!kernel_runner().accepts(kernel, problem) || (!only_kernel.empty() && kernel.name != only_kernel)) continue;
     d.set_bytes(0xff);
     kernel_runner().prepare(kernel, problem)();
     const std::vector<float> got = d.download<float>();
@@ -56,6 +58,15 @@ TEST(Edges, ASumJustUnderTheLargestFloatStaysFinite) {
 // The first piece of 2^24 - 1001 rounds up to 2^24, where odd numbers are not held.
 TEST(Edges, IntegersJustUnderTwoToThe24AreExact) {
   expect_every_entry(line_with(1, {{0, 0x1p24F - 1001}}), line_with(1), 0x1p24F - 1001 + (kDepth - 1));
+}
+
+// Every running sum is finite, though that of the last terms alone is not.
+TEST(Edges, AScaledSliceOfASumDoesNotOverflowAlone) {
+  constexpr int kDeep = 256;
+  std::vector<float> column(kDeep);
+  std::fill_n(column.begin(), 32, -0x1p59F);
+  std::fill_n(column.rbegin(), 32, 0x1p60F);
+  expect_every_entry(std::vector(kDeep, 0x1p63F), column, 0x1p127F, "split_wgmma");
 }
 
 // The giant sets its row's scale, and meets a zero. All that counts lies at the bottom of FP16's range.

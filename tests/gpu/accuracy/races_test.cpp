@@ -1,37 +1,109 @@
 // One small call for each way in which the kernels share memory. It is what compute-sanitizer's racecheck is run on,
-// as the other tests are too slow under it.
+// as the other tests are too slow under it. Each names its kind of plan, so that refitted models do not change it.
 #include <gtest/gtest.h>
 
+#include "bench/models/planners.h"
+#include "kernels/gemm/fp64_dots_plan.h"
+#include "kernels/gemm/fp64_mma_plan.h"
+#include "kernels/gemm/split_direct_plan.h"
+#include "kernels/gemm/split_wgmma_plan.h"
 #include "tests/gpu/accuracy/family_check.h"
 
 namespace gemmshim::test {
 namespace {
 
-void expect_kept(std::string_view kernel, const GemmCase& gemm, Family family) {
-  GemmOperands operands(gemm);
-  auto kernels = kernels_for(operands.problem());
-  std::erase_if(kernels, [&](const Contender& contender) { return contender.name != kernel; });
-  ASSERT_EQ(kernels.size(), 1U) << kernel << " declines";
-  const Judgement judgement = judge_family(operands, kernels, {.family = family}).front();
+// So few SMs that small products take several waves.
+constexpr DeviceInfo kSmallHopper{GpuModel::other, 90, 12};
+
+void expect_kept(GemmOperands& operands, const Contender& contender, Family family) {
+  const Judgement judgement = judge_family(operands, {contender}, {.family = family}).front();
   EXPECT_TRUE(judgement.kept) << "BROKEN " << judgement.line;
 }
 
-// A few more tiles than an H100 has SMs, so that some go to the finishers.
-const GemmCase kTwoWaves = dense_case("NN", 1700, 1200, 64);
-
-TEST(Races, FinishersMendEntries) { expect_kept("split_wgmma", kTwoWaves, Family::triangular); }
-TEST(Races, RejectedTilesAreRedone) { expect_kept("split_wgmma", kTwoWaves, Family::graded); }
-TEST(Races, TilesAreSliced) { expect_kept("split_wgmma", dense_case("TT", 601, 603, 520), Family::normal); }
-TEST(Races, HalvesMeet) { expect_kept("split_wgmma", dense_case("NT", 1000, 1020, 256), Family::normal); }
-TEST(Races, ClustersPack) { expect_kept("split_wgmma", dense_case("TN", 600, 600, 2080), Family::normal); }
-TEST(Races, DirectSlices) { expect_kept("split_direct", dense_case("TN", 70, 65, 3000), Family::uniform); }
-TEST(Races, DirectJobsFollowEachOther) {
-  expect_kept("split_direct", dense_case("NT", 40, 33, 70, 400), Family::normal);
+template <class Model, class Wanted>
+void expect_kept(const Model& model, const GemmCase& gemm, Family family, Wanted wanted) {
+  std::vector<typename Model::Plan> plans;
+  for_each_plan(model, gemm.problem, kSmallHopper, kDefaultScratchCap, [&](const auto& plan) {
+    if (wanted(plan)) plans.push_back(plan);
+  });
+  ASSERT_FALSE(plans.empty()) << "there is no such plan";
+  const PlanRunner runner;
+  GemmOperands operands(gemm);
+  expect_kept(operands, {"plan", runner.prepare({.run = launcher_of(plans.front())}, operands.problem())}, family);
 }
-TEST(Races, Dots) { expect_kept("fp64_dots", dense_case("TN", 70, 3, 3000), Family::uniform); }
-TEST(Races, DirectRedo) { expect_kept("split_direct", dense_case("NT", 65, 200, 300), Family::non_finite); }
-TEST(Races, WarpsAndClustersSlice) { expect_kept("fp64_mma", dense_case("TN", 70, 65, 6000), Family::uniform); }
-TEST(Races, ClustersGather) { expect_kept("fp64_mma", dense_case("NN", 16, 8, 40000), Family::uniform); }
+
+void expect_kept(std::string_view name, const GemmCase& gemm, Family family) {
+  GemmOperands operands(gemm);
+  expect_kept(operands, {std::string(name), kernel_runner().prepare(*find_gemm_kernel(name), operands.problem())},
+              family);
+}
+
+TEST(Races, FinishersCopyMendAndReject) {
+  for (const Family family : {Family::normal, Family::triangular, Family::graded})
+    expect_kept(split_wgmma::kModel, dense_case("NN", 640, 600, 64), family,
+                [](auto plan) { return plan.schedule.slices == 1; });
+}
+
+TEST(Races, SlicesFollowWholeTiles) {
+  expect_kept(split_wgmma::kModel, dense_case("TT", 601, 603, 130), Family::normal,
+              [](auto plan) { return plan.schedule.slices == 3; });
+}
+
+TEST(Races, HalvesMeet) {
+  const GemmCase gemm = dense_case("NT", 601, 603, 130);
+  const auto best = search(split_wgmma::kModel, gemm.problem, kSmallHopper, kDefaultScratchCap);
+  split_wgmma::Plan plan = best.plan;
+  const auto tiles = static_cast<int>(plan.panel.tiles());
+  plan.schedule = {.blocks = 2 * tiles, .sliced_tiles = tiles, .slices = 2};
+  ASSERT_TRUE(plan.schedule.paired());
+  const PlanRunner runner;
+  GemmOperands operands(gemm);
+  for (const Family family : {Family::normal, Family::triangular, Family::graded})
+    expect_kept(operands, {"pairs", runner.prepare({.run = launcher_of(plan)}, operands.problem())}, family);
+}
+
+TEST(Races, ClustersPack) { expect_kept("split_wgmma", dense_case("TN", 600, 600, 2080), Family::normal); }
+
+TEST(Races, DirectClustersGather) {
+  for (const int cluster : {2, 3, 8}) {
+    expect_kept(split_direct::kModel, dense_case("TN", 70, 65, 1500), Family::uniform,
+                [&](auto plan) { return plan.cluster == cluster; });
+  }
+}
+
+TEST(Races, DirectSharesReachIntoASecondTile) {
+  expect_kept(split_direct::kModel, dense_case("NN", 130, 33, 350, 10), Family::normal,
+              [](auto plan) { return plan.whole_tiles > 0 && plan.pitch % plan.share != 0; });
+}
+
+TEST(Races, DirectJobsOfOneStep) {
+  expect_kept(split_direct::kModel, dense_case("NT", 40, 30, 64, 150), Family::normal,
+              [](auto plan) { return split_direct::kTiles.at(plan.tile).step_depth == 64 && plan.sliced_tiles == 0; });
+}
+
+TEST(Races, DirectSetsSumsAsideAndRedoes) {
+  for (const Family family : {Family::uniform, Family::non_finite}) {
+    expect_kept(split_direct::kModel, dense_case("NT", 65, 200, 1100), family, [](auto plan) {
+      return split_direct::kTiles.at(plan.tile).short_side == 128 && plan.sliced_tiles == 0;
+    });
+  }
+}
+
+TEST(Races, WarpsAndClustersSlice) {
+  expect_kept(fp64_mma::kModel, dense_case("TN", 30, 20, 6000), Family::uniform,
+              [](auto plan) { return plan.slicing.cluster > 1 && plan.slicing.clusters > 1; });
+}
+
+TEST(Races, AWarpTurnsItsSums) {
+  expect_kept(fp64_mma::kModel, dense_case("NN", 131, 70, 20), Family::normal,
+              [](auto plan) { return plan.warp_slices == 1; });
+}
+
+TEST(Races, WarpsAddTheirDots) {
+  expect_kept(fp64_dots::kModel, dense_case("TN", 70, 3, 3000), Family::uniform,
+              [](auto plan) { return plan.warps > 1; });
+}
+
 TEST(Races, Tiled) { expect_kept("fma_tiled", dense_case("NT", 70, 131, 50), Family::normal); }
 TEST(Races, Shallow) { expect_kept("fp64_shallow", dense_case("NT", 70, 131, 9), Family::normal); }
 

@@ -38,6 +38,23 @@ TEST(Shapes, AreReadFromAFileThatASpreadsheetSaved) {
   EXPECT_EQ(shapes[0].problem.d.ld, 11);
 }
 
+TEST(Shapes, MayHaveAQuotedHeaderAndEmptyRows) {
+  const auto shapes =
+      parse_shapes_csv("\"Group\", TRANSA,transb,m,n,k,batch,pad\n,,,,,,,\n\"mine\",\"T\",N,1,2,3,1,0\n", "x");
+  ASSERT_EQ(shapes.size(), 1);
+  EXPECT_EQ(shapes[0].group, "mine");
+  EXPECT_EQ(shape_name(shapes[0].problem), "TN 1x2x3");
+}
+
+TEST(Shapes, OfLayersRangeFromOneTokenToThousands) {
+  const auto layers = random_layers(500, 5);
+  const auto some = [&](auto wanted) { return std::ranges::any_of(layers, wanted, &Shape::problem); };
+  EXPECT_TRUE(some([](const GemmProblem& layer) { return layer.n == 1 && layer.batch == 1; }));
+  EXPECT_TRUE(some([](const GemmProblem& layer) { return layer.transa && layer.n > 4000; }));
+  EXPECT_TRUE(some([](const GemmProblem& layer) { return layer.transb && layer.batch > 1; }));
+  EXPECT_FALSE(some([](const GemmProblem& layer) { return std::min({layer.m, layer.n, layer.k, layer.batch}) < 1; }));
+}
+
 TEST(Shapes, DrawnAtRandomAreLogUniform) {
   const auto shapes = random_shapes(2000, 5);
   const auto share_up_to = [&](std::int64_t size) {

@@ -1,0 +1,80 @@
+// The two roles of split_direct that feed the multipliers, a warpgroup each.
+#pragma once
+
+#include "kernels/gemm/direct_stages.cuh"
+#include "kernels/ptx/wgmma.cuh"
+
+namespace gemmshim::split_direct {
+
+// Every job takes one step at least, if only of zeros.
+template <class Stages>
+__device__ __forceinline__ void load_jobs(const Arguments& arguments, Stages& stages, unsigned thread) {
+  const StridedGemm& gemm = arguments.gemm;
+  Jobs<Stages::kShort, Stages::kStepDepth> jobs(arguments);
+  for (typename Stages::Cursor at;; ++at.job) {
+    const Job job = jobs.next(arguments);
+    const bool reads = job.depth > 0;
+    RawLoader<typename Stages::LongStep> of_long(job.a, gemm.a.ld, reads ? gemm.m - job.tile.row * kLong : 0, thread);
+    RawLoader<typename Stages::ShortStep> of_short(job.b, gemm.b.ld,
+                                                   reads ? gemm.n - job.tile.column * Stages::kShort : 0, thread);
+    if (thread == 0) {
+      stages.jobs[at.job % kRing] = job;
+      stages.job_posted.of(at.job).arrive();
+    }
+    int left = uniform(job.depth);
+    const bool last = __any_sync(kAllLanes, job.last);
+#pragma unroll 1
+    do {
+      stages.step_read.wait_for(at.step - Stages::kRawStages);
+      of_short.copy(ptx::shared_address(&stages.raw_at(at).of_short), left);
+      of_long.copy(ptx::shared_address(&stages.raw_at(at).of_long), left);
+      ptx::arrive_after_quads(stages.step_landed.of(at.step));
+      at.advance();
+    } while ((left -= Stages::kStepDepth) > 0);
+    if (last) return ptx::wait_for_quads();
+  }
+}
+
+// A warp takes one fragment of every 16 rows, or of every second 16. Rows go where they give a multiplier's lane t the
+// sums of rows t, t + 4, t + 8 and so on.
+template <class Stages>
+__device__ __forceinline__ void split_short_operand(const Arguments& arguments, const Job& job, Stages& stages,
+                                                    typename Stages::Cursor& at, int warp) {
+  using Reader = RawReader<typename Stages::ShortStep>;
+  constexpr int kShort = Stages::kShort;
+  constexpr int kRowsApart = kSplitterWarps / Stages::kFragments * kWarpRows;
+  const unsigned lane = threadIdx.x % kWarp;
+  const int f = warp % Stages::kFragments;
+  const int first_row = warp / Stages::kFragments * kWarpRows;
+  const Reader reader(job.b, arguments.gemm.b.ld, first_row, f * kFragmentDepth, lane);
+  const unsigned place = ptx::shared_address(stages.split[0].matrices[f][0][first_row / 8 + lane / 8 % 2][lane / 16] +
+                                             uninterleaved(Reader::row_of(lane % 8)) * 16);
+  const auto exists = [&](int row) { return row + kRowsApart <= kShort || row + first_row < kShort; };
+  Splitter splitter;
+  int left = uniform(job.depth);
+#pragma unroll 1
+  do {
+    stages.step_read.wait_for(at.step - Stages::kSplitStages + 1);
+    stages.step_landed.wait_for(at.step);
+    const auto& raw = stages.raw_at(at).of_short;
+    const unsigned stage = place + at.split_stage * sizeof(typename Stages::SplitStep);
+    RawFragment next = reader.read(raw, 0, 0);
+#pragma unroll
+    for (int row = 0; row < kShort; row += kRowsApart) {
+      if (!exists(row)) break;
+      const RawFragment fragment = next;
+      if (row + kRowsApart < kShort && exists(row + kRowsApart)) next = reader.read(raw, row + kRowsApart, 0);
+      const Pieces pieces = splitter.split(fragment);
+#pragma unroll
+      for (int piece = 0; piece < kPieces; ++piece)
+        ptx::store_matrices(stage + (piece * kShort + row) * Stages::kPieceBytes / kShort, pieces.of[piece]);
+    }
+    if (left <= Stages::kStepDepth) stages.lost_bits[at.step % kRing][warp * kWarp + lane] = splitter.lost_bits();
+    ptx::fence_async_proxy();
+    stages.step_split.of(at.step).arrive();
+    stages.step_read.of(at.step).arrive();
+    at.advance();
+  } while ((left -= Stages::kStepDepth) > 0);
+}
+
+}  // namespace gemmshim::split_direct

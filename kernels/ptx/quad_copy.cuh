@@ -1,0 +1,28 @@
+// Asynchronous copies of 16 bytes a thread from global to shared memory.
+#pragma once
+
+#include "kernels/ptx/barrier.cuh"
+
+namespace gemmshim::ptx {
+
+// Copies 16 aligned bytes past L1, or writes zeros if they do not exist.
+__device__ __forceinline__ void copy_quad(std::uint32_t to_shared, const void* from, bool exists) {
+  asm volatile(
+      "{.reg .pred none; setp.eq.b32 none, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, none;}" ::"r"(to_shared),
+      "l"(from), "r"(static_cast<int>(exists))
+      : "memory");
+}
+
+// Reads only the first `bytes` of them, and writes zeros for the rest.
+__device__ __forceinline__ void copy_part_of_quad(std::uint32_t to_shared, const void* from, int bytes) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to_shared), "l"(from), "r"(bytes) : "memory");
+}
+
+// Counts as this thread's arrival once the quads that it has asked for so far have landed.
+__device__ __forceinline__ void arrive_after_quads(Barrier& landed) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(landed.address()) : "memory");
+}
+
+__device__ __forceinline__ void wait_for_quads() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+}  // namespace gemmshim::ptx

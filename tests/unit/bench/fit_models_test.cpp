@@ -1,0 +1,52 @@
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "bench/models/planners.h"
+#include "bench/shapes.h"
+#include "tests/support/files.h"
+#include "tests/support/paths.h"
+#include "tests/support/process.h"
+
+namespace gemmshim::test {
+namespace {
+
+using testing::HasSubstr;
+
+Outcome fit(const std::string& lines) {
+  const TempDir folder;
+  write_file(folder.file("times.txt"), lines);
+  return run({{built_file("fit_models"), folder.file("times.txt")}});
+}
+
+TEST(FitModels, FindsTheConstantThatMadeTheTimes) {
+  const Planner& planner = *std::ranges::find(planners(), "split_wgmma", &Planner::name);
+  std::vector<double> constants = planner.constants;
+  constants[0] = 42;
+  constexpr DeviceInfo kH200{GpuModel::h200_sxm, 90, 132};
+  std::ostringstream lines;
+  for (const Shape& shape : tuning_shapes(500, 3)) {
+    const std::vector<Candidate> all = planner.candidates(shape.problem, kH200);
+    for (std::size_t i = 0; i < all.size(); ++i)
+      lines << PlanTime{kH200, shape.problem, "split_wgmma", i, all[i].estimated_us(constants)};
+  }
+  const Outcome outcome = fit(lines.str());
+  EXPECT_EQ(outcome.exit_status, 0) << outcome;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("and 0\\.[01]% with\n\\{(41\\.9|42), "));
+}
+
+TEST(FitModels, SaysWhatIsWrongWithItsInput) {
+  const std::pair<const char*, const char*> cases[]{
+      {"", "no times"},
+      {"2 90 132 0 0 8 8 8 1 cublas 0 3 0\nnonsense\n", "times.txt:2: not a line of time_plans"},
+      {"2 90 132 0 0 8 8 8 1 fp64_mma 999 3 0\n", "no such plan"},
+  };
+  for (const auto& [lines, message] : cases) {
+    const Outcome outcome = fit(lines);
+    EXPECT_EQ(outcome.exit_status, 2) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace gemmshim::test
