@@ -5,10 +5,10 @@
 #include "kernels/enqueue.h"
 #include "kernels/gemm/direct_feed.cuh"
 #include "kernels/gemm/direct_product.cuh"
+#include "kernels/gemm/direct_redo.cuh"
 #include "kernels/gemm/direct_slices.cuh"
 #include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/split_direct_plan.h"
-#include "kernels/ptx/mma_f64.cuh"
 
 namespace gemmshim::split_direct {
 namespace {
@@ -22,35 +22,6 @@ struct LanePlace {
 
   __device__ static constexpr int index(int row, int column) { return column / 2 * 4 + row * 2 + column % 2; }
 };
-
-// FP64 tensor cores leave their sums in the same places.
-template <int kSums>
-__device__ __forceinline__ void redo_in_fp64(const Arguments& arguments, const Job& job, int in_long,
-                                             float (&sums)[kSums]) {
-  constexpr int kShort = 2 * kSums;
-  const StridedGemm& gemm = arguments.gemm;
-  const int t = threadIdx.x % 4;
-  const int long_rows = gemm.m - job.tile.row * kLong;
-  const int short_rows = gemm.n - job.tile.column * kShort;
-  const int in_short = interleaved(threadIdx.x % kWarp / 4);
-  const float* a = job.a;
-  const float* b = job.b;
-  const int depth = uniform(job.depth);
-  double wide[kSums / 4][2][2] = {};
-#pragma unroll(kSums > 48 ? 2 : kSums > 32 ? 4 : 8)
-  for (int done = 0; done < depth; done += 4) {
-    const auto entry = [&](const float* matrix, const View& view, int row, int rows) {
-      return done + t < depth && row < rows ? matrix[view.index(row, done + t)] : 0.0F;
-    };
-    const float upper = entry(a, gemm.a, in_long, long_rows);
-    const float lower = entry(a, gemm.a, in_long + 8, long_rows);
-#pragma unroll
-    for (int j = 0; j < kSums / 4; ++j)
-      ptx::mma_f64(wide[j][0], wide[j][1], upper, lower, entry(b, gemm.b, ptx::opaque(in_short) + 8 * j, short_rows));
-  }
-#pragma unroll
-  for (int e = 0; e < kSums; ++e) sums[e] = static_cast<float>(wide[e / 4][e / 2 % 2][e % 2]);
-}
 
 template <int kSums>
 __device__ __forceinline__ void store(const Arguments& arguments, const TilePlace& tile, const LanePlace& place,
@@ -87,7 +58,7 @@ __device__ __forceinline__ void multiply_and_finish(const Arguments& arguments, 
   const unsigned lane = ptx::opaque(threadIdx.x) % kWarp;
   const LanePlace place{static_cast<int>(warp * kWarpRows + Multiplier<Stages>::Reader::row_of(lane / 4)),
                         static_cast<int>(lane % 4)};
-  if (__any_sync(kAllLanes, arguments.guarded && !safe)) redo_in_fp64(arguments, job, place.in_long, sums);
+  if (__any_sync(kAllLanes, arguments.guarded && !safe)) redo_in_fp64<Stages>(arguments, job, place.in_long, sums);
   if (const SliceOfTile slice = job.slice; __any_sync(kAllLanes, slice.count > 1)) {
     SliceSums slices(sums, warp);
     static_assert(decltype(slices)::inbox_bytes() <= sizeof stages.raw);
