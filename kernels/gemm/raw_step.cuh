@@ -62,19 +62,30 @@ class RawLoader {
       const float* from = next_;
 #pragma unroll
       for (int apart = 0; apart < Step::kLines; apart += kLinesApart, from = on(from, bytes_apart_))
-        copy_one(step_address + place_ + offset(apart, 0), from, static_cast<int>(line()) + apart < lines);
+        copy_one(step_address + place_ + offset(apart, 0), from, lines - static_cast<int>(line()) - apart);
     };
     if (run == Step::kRun) {
-      copy_lines([](std::uint32_t to, const float* from, bool exists) { ptx::copy_quad(to, from, exists); });
+      copy_lines([](std::uint32_t to, const float* from, int lines_left) { ptx::copy_quad(to, from, lines_left > 0); });
     } else {
-      copy_lines([&](std::uint32_t to, const float* from, bool exists) {
-        ptx::copy_part_of_quad(to, from, exists ? bytes(run - start_) : 0);
+      const int mine = bytes(run - start_);
+      const bool partial = mine % sizeof(Quad) != 0;
+      copy_lines([&](std::uint32_t to, const float* from, int lines_left) {
+        if (!partial || lines_left != 1) ptx::copy_part_of_quad(to, from, lines_left > 0 ? mine : 0);
       });
+      // Only in the last line can the rest of a quad lie past the matrix.
+      const int to_last = lines - 1 - static_cast<int>(line());
+      if (partial && to_last >= 0 && to_last % kLinesApart == 0 && lines <= Step::kLines && quad() * 4 < Step::kRun)
+        ptx::copy_words_of_quad(step_address + place_ + offset(to_last, 0), lines_on(next_, to_last, ld_), mine);
     }
     next_ = deeper(next_);
     if (overhang_ == 0) return;
-    ptx::copy_part_of_quad(step_address + offset(thread_, Step::kRun), next_overhang_,
-                           static_cast<int>(thread_) < lines ? bytes(run + overhang_ - Step::kRun) : 0);
+    const int lines_left = lines - static_cast<int>(thread_);
+    const int overhanging = lines_left > 0 ? bytes(run + overhang_ - Step::kRun) : 0;
+    if (lines_left == 1) {
+      ptx::copy_words_of_quad(step_address + offset(thread_, Step::kRun), next_overhang_, overhanging);
+    } else {
+      ptx::copy_part_of_quad(step_address + offset(thread_, Step::kRun), next_overhang_, overhanging);
+    }
     next_overhang_ = deeper(next_overhang_);
   }
 
