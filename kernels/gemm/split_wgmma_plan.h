@@ -227,7 +227,7 @@ inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t
   }
   const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
   if (!best.found()) return {Decline::scratch_cap};
-  // One block redoes a tile that the guard rejects, so with few tiles hard data would take up to ten times cuBLAS's
+  // One block redoes a tile that the guard rejects, so with few tiles hard data would take several times cuBLAS's
   // time. Doubling the estimate leaves those to split_direct, which is about as fast there.
   const bool few_tiles = 20 * best.plan.panel.tiles() < std::int64_t{9} * device.sm_count;
   return {Decline::none, scratch_layout(best.plan.panel, best.plan.schedule).end, few_tiles ? 2 * best.us : best.us};
