@@ -107,6 +107,29 @@ Shape draw_for_tuning(const Random& attempts) {
   }
 }
 
+// cuBLAS errs least where it divides k most: on results of up to a few million entries. Fewer than some
+// thousands give no steady rms error.
+Shape draw_for_accuracy(const Random& attempts) {
+  for (std::int64_t attempt = 0;; ++attempt) {
+    const Random draw = attempts[attempt];
+    const std::int64_t step = std::array{1, 8, 8, 64}.at(draw[0].between(0, 3));
+    const auto size = [&](int which, double least, double most) {
+      const std::int64_t any = log_uniform(draw[which], least, most);
+      return any > 2 * step ? any / step * step : any;
+    };
+    const double least_side = std::array{1, 16, 128, 128}.at(draw[1].between(0, 3));
+    const GemmProblem problem{.transa = draw[2].one_in(2),
+                              .transb = draw[3].one_in(2),
+                              .m = size(4, least_side, 32768),
+                              .n = size(5, least_side, 32768),
+                              .k = size(6, least_side == 1 ? 1 : 32, draw[9].one_in(10) ? 1e6 : 16384),
+                              .batch = draw[7].one_in(8) ? log_uniform(draw[8], 2, 256) : 1};
+    const std::int64_t entries = (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;
+    const std::int64_t results = problem.m * problem.n * problem.batch;
+    if (results >= 4096 && entries < 6e7 && results * problem.k < 3e10) return {"accuracy", problem};
+  }
+}
+
 }  // namespace
 
 std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed) {
@@ -120,5 +143,9 @@ std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed) {
 std::vector<Shape> random_layers(std::int64_t count, std::uint64_t seed) { return drawn(count, seed, draw_layer); }
 
 std::vector<Shape> tuning_shapes(std::int64_t count, std::uint64_t seed) { return drawn(count, seed, draw_for_tuning); }
+
+std::vector<Shape> accuracy_shapes(std::int64_t count, std::uint64_t seed) {
+  return drawn(count, seed, draw_for_accuracy);
+}
 
 }  // namespace gemmshim

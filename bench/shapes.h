@@ -31,6 +31,9 @@ std::vector<Shape> random_layers(std::int64_t count, std::uint64_t seed);
 // What the cost models are fitted on: sizes that are multiples of 8 and ones that are not, batches, and long sides.
 std::vector<Shape> tuning_shapes(std::int64_t count, std::uint64_t seed);
 
+// With most weight where the split kernels run, and where cuBLAS's error is hardest to match.
+std::vector<Shape> accuracy_shapes(std::int64_t count, std::uint64_t seed);
+
 std::vector<Shape> standard_shapes();  // shapes.csv
 std::vector<Shape> layer_shapes();     // layers.csv
 std::vector<Shape> square_shapes();    // for the chart

@@ -13,7 +13,7 @@ std::string describe(const Sample& sample) {
 }
 
 bool as_good_as_vendor(DataKind kind, const Errors& ours, const Errors& vendor) {
-  if (kind == DataKind::ordinary) return ours.rms() <= std::max(1.25 * vendor.rms(), 0.5);
+  if (kind == DataKind::ordinary) return rms_ratio(ours, vendor) <= 1.25;
   if (kind != DataKind::hard) return true;
   return ours.rms() <= std::max(2 * vendor.rms(), 2.0) && ours.largest <= std::max(2 * vendor.largest, 16.0);
 }
@@ -38,6 +38,8 @@ std::vector<Breach> check_promise(DataKind kind, std::int64_t k, const Errors& o
   }
   return breaches;
 }
+
+double rms_ratio(const Errors& ours, const Errors& vendor) { return ours.rms() / std::max(vendor.rms(), 0.4); }
 
 std::string describe(const std::vector<Breach>& breaches) {
   std::string text;

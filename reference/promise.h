@@ -24,6 +24,9 @@ struct Breach {
 // Empty if the promise is kept. `vendor` holds cuBLAS's errors on the same operands.
 std::vector<Breach> check_promise(DataKind kind, std::int64_t k, const Errors& ours, const Errors& vendor);
 
+// Our rms error in times cuBLAS's, where that counts as 0.4 at least. On ordinary data rule 3 allows 1.25.
+double rms_ratio(const Errors& ours, const Errors& vendor);
+
 // Such as "rule 1: ...; rule 3: ...".
 std::string describe(const std::vector<Breach>& breaches);
 

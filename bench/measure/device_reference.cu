@@ -117,10 +117,10 @@ __global__ void judge_entries(GemmProblem problem, Lattice lattice, const Expect
 
 Lattice choose_lattice(const GemmProblem& problem, Coverage coverage) {
   Lattice lattice{{problem.m, problem.m}, {problem.n, problem.n}, {problem.batch, problem.batch}};
-  constexpr std::int64_t kMostEntries = 1 << 22;
+  const std::int64_t most_entries = coverage == Coverage::glance ? 1 << 16 : 1 << 22;
   constexpr std::int64_t kMostProducts = std::int64_t{1} << 32;
-  const std::int64_t affordable = std::clamp<std::int64_t>(kMostProducts / (problem.k + 1), 4096, kMostEntries);
-  while (coverage == Coverage::sample && size_of(lattice) > affordable) {
+  const std::int64_t affordable = std::clamp<std::int64_t>(kMostProducts / (problem.k + 1), 4096, most_entries);
+  while (coverage != Coverage::every_entry && size_of(lattice) > affordable) {
     Pick* longest = std::max({&lattice.rows, &lattice.columns, &lattice.matrices},
                              [](const Pick* x, const Pick* y) { return x->count < y->count; });
     longest->count /= 2;

@@ -13,6 +13,7 @@ enum class Coverage : std::uint8_t {
   every_entry,
   sample,  // all of a small result; of a large one, a lattice of rows, columns and matrices that has the first and last
            // of each
+  glance,  // a smaller lattice, which gives the rms error to about 1%
 };
 
 // `count` of the indices below `extent`, spread evenly.

@@ -1,0 +1,134 @@
+// sweep_errors: holds the kernels to the promise for ordinary data on thousands of seeded shapes. How cuBLAS divides k,
+// and so how little it errs, jumps from one shape to the next, so no short list of shapes can stand for the rest.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+
+#include "bench/accuracy/tally.h"
+#include "bench/measure/cublas.h"
+#include "bench/measure/device_reference.h"
+#include "bench/measure/race.h"
+#include "bench/shapes.h"
+#include "reference/random.h"
+
+namespace gemmshim {
+namespace {
+
+struct Options {
+  std::vector<std::string> shapes;
+  std::vector<std::string> kernels;
+  std::vector<std::string> families;
+  std::int64_t count = 1000;
+  std::int64_t draws = 1;
+  std::uint64_t seed = 1;
+};
+
+bool is_among(std::string_view name, const std::vector<std::string>& chosen) {
+  return chosen.empty() || std::ranges::find(chosen, name) != chosen.end();
+}
+
+class Sweep {
+ public:
+  explicit Sweep(const Options& options) : options_(options), next_seed_(options.seed << 32) {}
+
+  void check(const Shape& shape) {
+    GemmOperands operands({shape.problem});
+    std::vector<Contender> contenders = accepting_kernels(runner_, operands.problem());
+    std::erase_if(contenders, [&](const Contender& kernel) { return !is_among(kernel.name, options_.kernels); });
+    if (contenders.empty()) return;
+    contenders.push_back({"cuBLAS", cublas_.prepare(operands.problem())});
+    for (const FamilyInfo& family : families()) {
+      if (family.kind != DataKind::ordinary || !is_among(family.name, options_.families)) continue;
+      for (std::int64_t draw = 0; draw < options_.draws; ++draw, ++next_seed_)
+        check_draw(operands, contenders, {family.family, next_seed_, Random(next_seed_).one_in(2)});
+    }
+  }
+
+  [[nodiscard]] const ErrorTally& tally() const { return tally_; }
+  [[nodiscard]] bool all_kept() const { return all_kept_; }
+
+ private:
+  // The last contender is cuBLAS.
+  void check_draw(GemmOperands& operands, const std::vector<Contender>& contenders, const Data& data) {
+    constexpr double kWorthEveryEntry = 1.1;
+    operands.fill(data);
+    std::vector<Errors> errors = errors_of(contenders, operands, Coverage::glance);
+    if (std::ranges::any_of(errors,
+                            [&](const Errors& one) { return rms_ratio(one, errors.back()) > kWorthEveryEntry; }))
+      errors = errors_of(contenders, operands, Coverage::every_entry);
+    for (std::size_t i = 0; i + 1 < contenders.size(); ++i) {
+      const auto breaches = tally_.add(contenders[i].name, data.family, operands.plain(), errors[i], errors.back());
+      if (breaches.empty()) continue;
+      std::cout << fmt::format("BROKEN {} | {} | {}{} seed {} | {}\n", contenders[i].name, shape_name(operands.plain()),
+                               info(data.family).name, data.mirrored ? " mirrored" : "", data.seed, describe(breaches));
+      all_kept_ = false;
+    }
+  }
+
+  static std::vector<Errors> errors_of(const std::vector<Contender>& contenders, GemmOperands& operands,
+                                       Coverage coverage) {
+    const DeviceReference reference(operands.plain(), coverage);
+    std::vector<PendingErrors> pending;
+    for (const Contender& contender : contenders) {
+      operands.restore_output();
+      contender.enqueue();
+      pending.push_back(reference.judge());
+    }
+    std::vector<Errors> errors(pending.size());
+    std::ranges::transform(pending, errors.begin(), &PendingErrors::wait);
+    return errors;
+  }
+
+  const Options& options_;
+  std::uint64_t next_seed_;
+  KernelRunner runner_;
+  Cublas cublas_{Door::vendor};
+  ErrorTally tally_;
+  bool all_kept_ = true;
+};
+
+int run(int argc, char** argv) {
+  Options options;
+  CLI::App app("Prints each kernel's highest rms error on ordinary data, in times cuBLAS's.", "sweep_errors");
+  app.footer("Exit status: 1 if the promise was broken, 2 for bad usage or no GPU.");
+  app.add_option("SHAPE", options.shapes, "[TN:]MxNxK[xBATCH], in place of drawn shapes");
+  app.add_option("--count", options.count, "Of shapes to draw")->check(CLI::Range(1, 1000000))->capture_default_str();
+  app.add_option("--draws", options.draws, "Of data, for each shape and family")
+      ->check(CLI::Range(1, 1000000))
+      ->capture_default_str();
+  app.add_option("--seed", options.seed)->capture_default_str();
+  const auto add_list = [&](const char* name, std::vector<std::string>& values) {
+    return app.add_option(name, values, "Only these")->type_name("NAME,...")->delimiter(',')->allow_extra_args(false);
+  };
+  add_list("--kernel", options.kernels)->check([](const std::string& name) {
+    return find_gemm_kernel(name) != nullptr ? "" : "no GEMM kernel is named " + name;
+  });
+  add_list("--family", options.families)->check([](const std::string& name) {
+    const FamilyInfo* family = find_family(name);
+    return family != nullptr && family->kind == DataKind::ordinary ? "" : name + " is not an ordinary family";
+  });
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  std::vector<Shape> shapes = accuracy_shapes(options.shapes.empty() ? options.count : 0, options.seed);
+  std::ranges::transform(options.shapes, std::back_inserter(shapes), parse_shape);
+  Sweep sweep(options);
+  for (const Shape& shape : shapes) sweep.check(shape);
+  if (sweep.tally().empty()) throw std::invalid_argument("none of these kernels takes any of these shapes");
+  std::cout << sweep.tally().table();
+  return sweep.all_kept() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace gemmshim
+
+int main(int argc, char** argv) {
+  try {
+    return gemmshim::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "sweep_errors: " << error.what() << '\n';
+    return 2;
+  }
+}
