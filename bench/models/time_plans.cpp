@@ -1,6 +1,7 @@
 // time_plans: checks and times cuBLAS and every promising plan of every kernel on seeded shapes, for fit_models.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <iostream>
 #include <semaphore>
@@ -37,20 +38,26 @@ class Event {
 // The stream is held until all calls are enqueued, so that the host's speed does not show.
 double gpu_us(const std::function<void()>& call, int count) {
   // Shared with the callback, which may outlive an exception here.
-  using Hold = std::shared_ptr<std::binary_semaphore>;
-  const Hold enqueued = std::make_shared<std::binary_semaphore>(0);
-  const auto wait = [](void* hold) {
-    static_cast<void>((*std::unique_ptr<Hold>(static_cast<Hold*>(hold)))->try_acquire_for(std::chrono::seconds(1)));
+  struct Hold {
+    std::binary_semaphore enqueued{0};
+    std::atomic<bool> held = false;
+  };
+  using SharedHold = std::shared_ptr<Hold>;
+  const auto hold = std::make_shared<Hold>();
+  const auto wait = [](void* shared) {
+    const std::unique_ptr<SharedHold> own(static_cast<SharedHold*>(shared));
+    (*own)->held = (*own)->enqueued.try_acquire_for(std::chrono::seconds(5));
   };
   const Event start;
   const Event end;
-  check(cudaLaunchHostFunc(nullptr, wait, new Hold(enqueued)), "holding the stream");
+  check(cudaLaunchHostFunc(nullptr, wait, new SharedHold(hold)), "holding the stream");
   call();
   start.record();
   for (int i = 0; i < count; ++i) call();
   end.record();
-  enqueued->release();
+  hold->enqueued.release();
   synchronize();
+  if (!hold->held) throw std::runtime_error("a call waited for the GPU, so the host's time would show in its own");
   return end.us_since(start) / count;
 }
 
