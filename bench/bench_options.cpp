@@ -39,6 +39,9 @@ BenchOptions parse_bench_options(int argc, char** argv) {
   app.add_option("--seed", options.seed, "Of the random shapes and the data")->capture_default_str();
   add_list("--family", options.families, "Run each shape on this data, not on normal data")
       ->transform(one_of(names_in(families(), {"all"})));
+  app.add_option("--beta", options.beta, "Adds this times C to each product")
+      ->check(CLI::Range(-1.0, 1.0))
+      ->capture_default_str();
   app.add_flag("--f64", options.f64, "DGEMM");
   app.add_option("--math-mode", options.math_mode, "Of both handles")
       ->transform(one_of({"default", "pedantic", "tf32_tensor_op"}));

@@ -17,6 +17,7 @@ struct BenchOptions {
   std::int64_t random_shapes = 0;
   std::int64_t random_layers = 0;
   std::uint64_t seed = 1;
+  double beta = 0;
   bool f64 = false;
   bool each_kernel = false;
   bool cpu = false;

@@ -100,7 +100,8 @@ Shape draw_for_tuning(const Random& attempts) {
                               .m = size(4),
                               .n = size(5),
                               .k = size(6),
-                              .batch = batched ? log_uniform(draw[7], 2, 100000) : 1};
+                              .batch = batched ? log_uniform(draw[7], 2, 100000) : 1,
+                              .beta = {draw[10].one_in(3) ? 1.0 : 0.0}};
     const std::int64_t entries = (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;
     const std::int64_t terms = problem.m * problem.n * problem.k * problem.batch;
     if (entries > (draw[8].one_in(8) ? 1e4 : 5e5) && entries < 2e8 && terms < 3e10) return {"tuning", problem};

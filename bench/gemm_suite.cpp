@@ -8,6 +8,7 @@
 #include "bench/measure/race.h"
 #include "bench/shapes.h"
 #include "bench/suite.h"
+#include "kernels/gemm/cost.h"
 #include "reference/host_data.h"
 #include "shim/policy/decide.h"
 #include "shim/policy/settings.h"
@@ -37,7 +38,7 @@ double openblas_us(const GemmProblem& p, const Data& data, Gemm gemm) {
   const std::function<void()> multiply = [&] {
     for (std::int64_t i = 0; i < p.batch; ++i) {
       gemm(CblasColMajor, p.transa ? CblasTrans : CblasNoTrans, p.transb ? CblasTrans : CblasNoTrans, p.m, p.n, p.k, 1,
-           &a[i * p.a.stride], p.a.ld, &b[i * p.b.stride], p.b.ld, 0, &d[i * p.d.stride], p.d.ld);
+           &a[i * p.a.stride], p.a.ld, &b[i * p.b.stride], p.b.ld, p.beta.value, &d[i * p.d.stride], p.d.ld);
     }
   };
   return alternate({&multiply, 1}, [] {}, {.rounds = 3})[0].microseconds().median;
@@ -71,8 +72,7 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
           .our_error = ours.errors.rms(),
           .flops = 2 * m * n * k * batch,
           .sizes = {{"m", m}, {"n", n}, {"k", k}, {"batch", batch}}};
-  row.floor_us = bench.floor_us(
-      row.flops, (m * k + k * n + m * n) * batch * static_cast<double>(element_bytes(shape.element)), shape.element);
+  row.floor_us = bench.floor_us(row.flops, operand_bytes(shape) + c_bytes(shape) + result_bytes(shape), shape.element);
   for (const Standing& standing : standings) {
     if (!standing.fault.empty()) row.fault += (row.fault.empty() ? "" : "; ") + standing.name + ": " + standing.fault;
     if (bench.options.each_kernel && standing.timed() && &standing != standings.data())
@@ -109,6 +109,7 @@ void add_shapes(const BenchOptions& options, const std::vector<Shape>& shapes, J
   };
   for (Shape shape : shapes) {
     shape.problem.element = options.f64 ? Element::f64 : Element::f32;
+    shape.problem.beta.value = options.beta;
     for (const FamilyInfo& family : families()) {
       if (options.families.empty() ? family.family != Family::normal : !asked("all") && !asked(family.name)) continue;
       kind.group = shape.group;

@@ -47,6 +47,10 @@ struct GemmProblem {
   Matrix bias;  // m entries, added to every column; absent where `data` is null
 };
 
+constexpr bool may_read_c(const GemmProblem& problem) {
+  return problem.beta.device != nullptr || problem.beta.value != 0;
+}
+
 // What kernels for both real types take: GELU is only ever asked for in FP32.
 constexpr bool is_real_with_known_epilogue(const GemmProblem& problem) {
   return problem.element == Element::f32 || (problem.element == Element::f64 && problem.activation != Activation::gelu);

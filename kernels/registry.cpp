@@ -7,6 +7,7 @@
 #include "kernels/gemm/fp64_dots_plan.h"
 #include "kernels/gemm/fp64_mma_plan.h"
 #include "kernels/gemm/fp64_shallow_plan.h"
+#include "kernels/gemm/fp64_update_plan.h"
 #include "kernels/gemm/split_direct_plan.h"
 #include "kernels/gemm/split_wgmma_plan.h"
 #include "kernels/reduce/reduce_plan.h"
@@ -20,6 +21,7 @@ constexpr std::array kGemmKernels{
     GemmKernel{"fp64_mma", Arithmetic::fma, fp64_mma::fit, "gemmshim_launch_fp64_mma"},
     GemmKernel{"fp64_dots", Arithmetic::fma, fp64_dots::fit, "gemmshim_launch_fp64_dots"},
     GemmKernel{"fp64_shallow", Arithmetic::fma, fp64_shallow::fit, "gemmshim_launch_fp64_shallow"},
+    GemmKernel{"fp64_update", Arithmetic::fma, fp64_update::fit, "gemmshim_launch_fp64_update"},
     GemmKernel{"fma_tiled", Arithmetic::fma, fma_tiled::fit, "gemmshim_launch_fma_tiled"},
 };
 

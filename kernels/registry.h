@@ -21,6 +21,7 @@ struct Fit {
   Decline decline = Decline::none;
   std::size_t scratch_bytes = 0;  // never above the cap
   double estimated_us = 0;        // for GEMM, by the kernel's own cost model
+  bool last_resort = false;       // the rules prefer any other kernel, whatever its estimate
 
   [[nodiscard]] constexpr bool accepted() const { return decline == Decline::none; }
 };

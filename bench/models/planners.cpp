@@ -9,6 +9,7 @@
 #include "kernels/gemm/fp64_dots_plan.h"
 #include "kernels/gemm/fp64_mma_plan.h"
 #include "kernels/gemm/fp64_shallow_plan.h"
+#include "kernels/gemm/fp64_update_plan.h"
 #include "kernels/gemm/split_direct_plan.h"
 #include "kernels/gemm/split_wgmma_plan.h"
 #include "shim/policy/vendor_model.h"
@@ -58,7 +59,8 @@ const std::vector<Planner>& planners() {
                                         planner("split_direct", split_direct::kModel),
                                         planner("fp64_mma", fp64_mma::kModel),
                                         planner("fp64_dots", fp64_dots::kModel),
-                                        planner("fp64_shallow", fp64_shallow::kModel)};
+                                        planner("fp64_shallow", fp64_shallow::kModel),
+                                        planner("fp64_update", fp64_update::kModel)};
   return all;
 }
 
@@ -81,7 +83,8 @@ std::ostream& operator<<(std::ostream& out, const PlanTime& time) {
   const auto write = [&](const auto&... fields) { ((out << fields << ' '), ...); };
   const GemmProblem& problem = time.problem;
   write(static_cast<int>(time.device.model), time.device.compute_capability, time.device.sm_count, problem.transa,
-        problem.transb, problem.m, problem.n, problem.k, problem.batch, time.planner, time.candidate, time.us);
+        problem.transb, problem.m, problem.n, problem.k, problem.batch, problem.beta.value, time.planner,
+        time.candidate, time.us);
   return out << time.rms_error << '\n';
 }
 
@@ -90,7 +93,7 @@ std::istream& operator>>(std::istream& in, PlanTime& time) {
   GemmProblem& problem = time.problem;
   int model = 0;
   read(model, time.device.compute_capability, time.device.sm_count, problem.transa, problem.transb, problem.m,
-       problem.n, problem.k, problem.batch, time.planner, time.candidate, time.us, time.rms_error);
+       problem.n, problem.k, problem.batch, problem.beta.value, time.planner, time.candidate, time.us, time.rms_error);
   time.device.model = static_cast<GpuModel>(model);
   return in;
 }

@@ -2,13 +2,14 @@
 //
 // A kernel with a choice of plans has a Model: a struct of doubles only, which bench/models fits to measured times.
 // Beside it stand for_each_plan(model, problem, device, scratch_cap, visit) and estimated_us(model, problem, device,
-// plan). They see only the shape, never a pointer or a leading dimension.
+// plan). They see only the shape and whether C is read, never a pointer or a leading dimension.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
 
+#include "kernels/gemm/integer_math.h"
 #include "kernels/launch.h"
 
 namespace gemmshim {
@@ -19,6 +20,11 @@ constexpr double overlapped(double first, double second, double third = 0) {
 }
 
 constexpr double real(std::int64_t count) { return static_cast<double>(count); }
+
+// Whether the results of a batch that is not empty have so many entries in all.
+constexpr bool has_entries(const GemmProblem& problem, int entries) {
+  return problem.m * problem.n >= ceil_div<std::int64_t>(entries, problem.batch);
+}
 
 constexpr double operand_bytes(const GemmProblem& problem) {
   return real(problem.m + problem.n) * real(problem.k) * real(problem.batch) * real(element_bytes(problem.element));
@@ -36,27 +42,31 @@ constexpr double memory_bytes_per_us(const DeviceInfo& device) {
   return device.model == GpuModel::h200_sxm ? kH200BytesPerUs : kH100BytesPerUs;
 }
 
+constexpr double c_bytes(const GemmProblem& problem) { return may_read_c(problem) ? result_bytes(problem) : 0; }
+
 // The rate at which this problem's bytes can move: a small one stays in L2.
 constexpr double bytes_per_us(const GemmProblem& problem, const DeviceInfo& device) {
   return operand_bytes(problem) + result_bytes(problem) < 30e6 ? 7.8e6 : memory_bytes_per_us(device);
 }
 
 constexpr double memory_us(const GemmProblem& problem, const DeviceInfo& device) {
-  return (operand_bytes(problem) + result_bytes(problem)) / bytes_per_us(problem, device);
+  return (operand_bytes(problem) + c_bytes(problem) + result_bytes(problem)) / bytes_per_us(problem, device);
 }
 
-// How much longer than at that rate a kernel takes to read its operands and to write its result.
+// How much longer than at that rate a kernel takes to read its operands, to write its result and to read C.
 struct MemoryFactors {
   double read;
   double ragged_read;
   double write;
   double ragged_write;
+  double read_c;
 };
 
 constexpr double memory_us(const GemmProblem& problem, const DeviceInfo& device, const MemoryFactors& factors,
                            bool ragged) {
   return (operand_bytes(problem) * (ragged ? factors.ragged_read : factors.read) +
-          result_bytes(problem) * (problem.m % 8 != 0 ? factors.ragged_write : factors.write)) /
+          result_bytes(problem) * (problem.m % 8 != 0 ? factors.ragged_write : factors.write) +
+          c_bytes(problem) * factors.read_c) /
          bytes_per_us(problem, device);
 }
 
@@ -109,8 +119,8 @@ auto remembered(const GemmProblem& problem, const DeviceInfo& device, std::size_
   constexpr std::size_t kEntries = 13;
   thread_local std::array<Entry, kEntries> entries{};
   const std::int64_t traits = std::int64_t{device.sm_count} << 24 | static_cast<std::int64_t>(device.model) << 16 |
-                              static_cast<std::int64_t>(problem.element) << 8 | (problem.transa ? 2 : 0) |
-                              (problem.transb ? 1 : 0);
+                              static_cast<std::int64_t>(problem.element) << 8 | (may_read_c(problem) ? 4 : 0) |
+                              (problem.transa ? 2 : 0) | (problem.transb ? 1 : 0);
   const Key key{problem.m, problem.n, problem.k, problem.batch, static_cast<std::int64_t>(scratch_cap), traits};
   Entry& entry = entries[static_cast<std::size_t>(problem.m + 3 * problem.n + 7 * problem.k + traits) % kEntries];
   if (entry.key != key) {

@@ -2,9 +2,20 @@
 #pragma once
 
 #include "kernels/gemm/direct_stages.cuh"
+#include "kernels/gemm/epilogue.cuh"
 #include "kernels/ptx/wgmma.cuh"
 
 namespace gemmshim::split_direct {
+
+// The job is read back from where it was posted, as the loaders have no registers to keep it in.
+template <class Stages>
+__device__ __forceinline__ void prefetch_c(const Arguments& arguments, Stages& stages, unsigned number,
+                                           unsigned thread) {
+  stages.job_posted.wait_for(number);
+  const Job& job = stages.jobs[number % kRing];
+  if (job.slice.index > 0) return;
+  epilogue_of(arguments.gemm, job.tile, {kLong, Stages::kShort}, arguments.exchanged).prefetch_c(thread, kLoaders);
+}
 
 // Every job takes one step at least, if only of zeros.
 template <class Stages>
@@ -31,6 +42,7 @@ __device__ __forceinline__ void load_jobs(const Arguments& arguments, Stages& st
       ptx::arrive_after_quads(stages.step_landed.of(at.step));
       at.advance();
     } while ((left -= Stages::kStepDepth) > 0);
+    if (arguments.reads_c) prefetch_c(arguments, stages, at.job, thread);
     if (last) return ptx::wait_for_quads();
   }
 }

@@ -17,6 +17,7 @@ struct Arguments {
   Divisor pitch;
   Divisor cluster;
   bool exchanged;
+  bool reads_c;
   bool guarded;
   float4* parts;
   std::uint32_t* counters;

@@ -49,8 +49,8 @@ class Multiplier {
  private:
   static constexpr int kRoundDepth = 2 * kFragmentDepth;
   static constexpr int kHighSums = kSums > 48 ? kSums / 2 : kSums;  // at a time, as registers allow
-  // That one running sum covers. cuBLAS divides k more, and so errs less, the narrower the result is.
-  static constexpr int kBlockDepth = Stages::kShort > 32 ? 1024 : 512;
+  // That one running sum covers. With 1024 the error reached 1.16 times cuBLAS's, where that divides k most.
+  static constexpr int kBlockDepth = 512;
   static_assert(Stages::kStepDepth <= 2 * kRoundDepth);
 
   __device__ __forceinline__ void read_fragment(int l) { fragment_ = reader_.read(stages_.raw_at(at_).of_long, 0, l); }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "kernels/gemm/operands.cuh"
+#include "kernels/gemm/tile_order.h"
+#include "kernels/ptx/prefetch.cuh"
 
 namespace gemmshim {
 
@@ -77,6 +79,17 @@ class Epilogue {
   // D's corner, if sums go there as they are.
   __device__ T* corner_if_copied() const { return plain_ && alpha_ == 1 ? d_ : nullptr; }
 
+  // Brings a tile of C of up to 128 rows to L2 while the sums are made: up to a quarter faster where k is small.
+  __device__ __forceinline__ void prefetch_c(unsigned thread, unsigned threads) const {
+    constexpr int kLineRows = ptx::kCacheLineBytes / sizeof(T);
+    constexpr int kLines = 128 / kLineRows;
+    const int i = thread % kLines * kLineRows;
+    if (beta_ == 0 || i >= rows_) return;
+#pragma unroll 1
+    for (int j = thread / kLines; j < columns_; j += threads / kLines)
+      ptx::prefetch_line(lines_on(c_ + i, j, gemm_.c.ld));
+  }
+
   // Whether runs of kRun rows may be stored as vectors.
   template <int kRun>
   __device__ bool takes_vectors() const {
@@ -109,6 +122,35 @@ class Epilogue {
   __device__ __forceinline__ void store_plain_vectors(Vector<T, kRun> (&sums)[kColumns], const Spot& spot) const {
     update(sums, [&](T sum, int, int) { return alpha_ * sum; });
     write<true, 1>(sums, spot);
+  }
+
+  // For a thread that stores the same four rows of many columns: `read(sums, j)` gives it those of four columns from j
+  // on, for every `stride`th j from spot.j up to `end`. The bias is loaded once, and C a round ahead.
+  template <bool kVectors, int kRowsApart, class Read>
+  __device__ __forceinline__ void store_columns(Spot spot, int stride, int end, Read read) const {
+    using Run = Vector<T, 4>;
+    const int length = rows_ - spot.i;
+    Run bias;  // adding -0 changes nothing, not even a zero
+#pragma unroll
+    for (int e = 0; e < 4; ++e)
+      bias.at[e] = gemm_.bias.data != nullptr && e * kRowsApart < length ? bias_[spot.i + e * kRowsApart] : -T{0};
+    Run old[4];
+    const auto load_c = [&](int j) {
+      load_runs<kVectors, 1, kRowsApart>(old, lines_on(c_ + spot.i, j, gemm_.c.ld), gemm_.c.ld, end - j, length);
+    };
+    if (beta_ != 0) load_c(spot.j);
+#pragma unroll 1
+    for (; spot.j < end; spot.j += stride) {
+      Run values[4];
+      read(values, spot.j);
+      update(values, [&](T sum, int e, int) { return fma(alpha_, sum, bias.at[e]); });
+      if (beta_ != 0) {
+        update(values, [&](T value, int e, int column) { return fma(beta_, old[column].at[e], value); });
+        load_c(spot.j + stride);
+      }
+      activate(values);
+      write<kVectors, kRowsApart>(values, spot);
+    }
   }
 
   // For neighbouring rows, by vectors where they may be.
@@ -160,6 +202,11 @@ class Epilogue {
       update(values, [&](T value, int e, int column) { return fma(beta_, old[column].at[e], value); });
     }
     if (gemm_.bias.data != nullptr) update(values, [&](T value, int e, int) { return value + bias_[row(e)]; });
+    activate(values);
+  }
+
+  template <int kColumns, int kRun>
+  __device__ __forceinline__ void activate(Vector<T, kRun> (&values)[kColumns]) const {
     if (gemm_.activation == Activation::relu) update(values, [](T value, int, int) { return value < 0 ? 0 : value; });
     if constexpr (std::is_same_v<T, float>) {
       if (gemm_.activation == Activation::gelu) update(values, [](T value, int, int) { return gelu(value); });
@@ -176,5 +223,27 @@ class Epilogue {
   const T* c_ = nullptr;
   const T* bias_ = nullptr;
 };
+
+// How many rows of A and of B meet in a tile.
+struct TileSides {
+  int of_a;
+  int of_b;
+};
+
+// `exchanged` says that A and B of `gemm` are, so that the rows of A give the columns of D.
+template <class T = float>
+__device__ __forceinline__ Epilogue<T> epilogue_of(const StridedGemm& gemm, const TilePlace& tile, TileSides sides,
+                                                   bool exchanged = false) {
+  const int first_of_a = tile.row * sides.of_a;
+  const int first_of_b = tile.column * sides.of_b;
+  const int of_a = min(gemm.m - first_of_a, sides.of_a);
+  const int of_b = min(gemm.n - first_of_b, sides.of_b);
+  return {gemm,
+          tile.batch,
+          exchanged ? first_of_b : first_of_a,
+          exchanged ? first_of_a : first_of_b,
+          exchanged ? of_b : of_a,
+          exchanged ? of_a : of_b};
+}
 
 }  // namespace gemmshim

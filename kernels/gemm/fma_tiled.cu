@@ -1,4 +1,4 @@
-// Any FP32 GEMM on any GPU from sm_75 on, by FP32 multiply-adds alone. A block computes one 128 x 128 tile.
+// Any FP32 GEMM on any GPU from sm_75 on, by plain multiply-adds. A block computes one 128 x 128 tile.
 // It does not beat cuBLAS; it is there for GPUs that the other kernels do not serve.
 #include "kernels/enqueue.h"
 #include "kernels/gemm/fma_tiled_plan.h"
@@ -14,8 +14,9 @@ struct Arguments {
   int steps_per_block;
 };
 
-// A thread's sums: two quads of rows by two quads of columns, placed so that a warp's reads of a slab never conflict.
-class BlockedSums {
+// A thread's entries: two quads of rows by two quads of columns, placed so that a warp's reads of a slab never
+// conflict.
+class ThreadEntries {
  public:
   static constexpr int kDepthOfRead = 1;
 
@@ -24,25 +25,57 @@ class BlockedSums {
     Quad columns[2];
   };
 
-  __device__ BlockedSums(unsigned thread, int steps_per_block)
+  __device__ explicit ThreadEntries(unsigned thread)
       : row_quad_(thread / kWarp % 2 * 16 + thread / 2 % 8),
-        column_quad_(thread / (2 * kWarp) * 8 + thread % 2 + thread % kWarp / 16 * 2),
-        step_mask_(steps_per_block - 1) {}
+        column_quad_(thread / (2 * kWarp) * 8 + thread % 2 + thread % kWarp / 16 * 2) {}
 
   __device__ __forceinline__ Fragments read(const Slabs& slabs, int l) const {
     return {{slabs.a[l][row_quad_], slabs.a[l][row_quad_ + kRowQuadsApart]},
             {slabs.b[l][column_quad_], slabs.b[l][column_quad_ + kColumnQuadsApart]}};
   }
 
+  __device__ Spot spot(int row_half, int column_half) const {
+    return {4 * (row_quad_ + row_half * kRowQuadsApart), 4 * (column_quad_ + column_half * kColumnQuadsApart)};
+  }
+
+ protected:
   // To and fro, so that each multiply-add finds one operand in the reuse cache.
-  __device__ __forceinline__ void add(const Fragments& fragments) {
+  template <class T>
+  __device__ __forceinline__ static void add_to(T (&sums)[64], const Fragments& fragments) {
 #pragma unroll
     for (int e = 0; e < 64; ++e) {
       const int j = e / 8;
       const int i = j % 2 == 0 ? e % 8 : 7 - e % 8;
-      block_[j * 8 + i] = fmaf(fragments.rows[i / 4].at[i % 4], fragments.columns[j / 4].at[j % 4], block_[j * 8 + i]);
+      sums[j * 8 + i] = fma(T{fragments.rows[i / 4].at[i % 4]}, T{fragments.columns[j / 4].at[j % 4]}, sums[j * 8 + i]);
     }
   }
+
+ private:
+  static constexpr int kRowQuadsApart = 8;
+  static constexpr int kColumnQuadsApart = 4;
+
+  int row_quad_;
+  int column_quad_;
+};
+
+class DoubleSums : public ThreadEntries {
+ public:
+  __device__ DoubleSums(unsigned thread, const Arguments& /*arguments*/) : ThreadEntries(thread) {}
+
+  __device__ __forceinline__ void add(const Fragments& fragments) { add_to(sums_, fragments); }
+  __device__ void end_step(int /*step*/) {}
+  __device__ float result(int i, int j) const { return static_cast<float>(sums_[j * 8 + i]); }
+
+ private:
+  double sums_[64] = {};
+};
+
+class BlockedSums : public ThreadEntries {
+ public:
+  __device__ BlockedSums(unsigned thread, const Arguments& arguments)
+      : ThreadEntries(thread), step_mask_(arguments.steps_per_block - 1) {}
+
+  __device__ __forceinline__ void add(const Fragments& fragments) { add_to(block_, fragments); }
 
   // What closing a block rounds off starts the next, so the error does not grow with the number of blocks.
   __device__ __forceinline__ void end_step(int step) {
@@ -58,27 +91,18 @@ class BlockedSums {
 
   __device__ float result(int i, int j) const { return total_[j * 8 + i] + block_[j * 8 + i]; }
 
-  __device__ Spot spot(int row_half, int column_half) const {
-    return {4 * (row_quad_ + row_half * kRowQuadsApart), 4 * (column_quad_ + column_half * kColumnQuadsApart)};
-  }
-
  private:
-  static constexpr int kRowQuadsApart = 8;
-  static constexpr int kColumnQuadsApart = 4;
-
-  int row_quad_;
-  int column_quad_;
   int step_mask_;
   float total_[64] = {};
   float block_[64] = {};
 };
 
-template <bool kAlongKA, bool kAlongKB>
+template <class Sums, bool kAlongKA, bool kAlongKB>
 __global__ __launch_bounds__(kThreads, 1) void fma_tiled(const __grid_constant__ Arguments arguments) {
   __shared__ Shared shared;
   const TilePlace place = arguments.order.place(blockIdx.x);
   const TileCorner tile{place.batch, place.row * kTile, place.column * kTile};
-  BlockedSums sums(threadIdx.x, arguments.steps_per_block);
+  Sums sums(threadIdx.x, arguments);
   sum_tile<0, kAlongKA, kAlongKB>(sums, arguments.gemm, tile, shared, threadIdx.x);
   store_tile(sums, arguments.gemm, tile);
 }
@@ -90,8 +114,11 @@ LaunchStatus run(const GemmProblem& problem, const Launch& launch) {
   const Arguments arguments{
       strided(problem), {ceil_div(problem.m, kTile), ceil_div(problem.n, kTile), kBandRows}, steps_per_block(problem)};
   return status_of_only_launch(with_layouts(arguments.gemm.a, arguments.gemm.b, [&](auto a, auto b) {
-    return enqueue<fma_tiled<decltype(a)::value, decltype(b)::value>>(launch, {tile_count(problem), kThreads},
-                                                                      arguments);
+    constexpr bool kAlongKA = decltype(a)::value;
+    constexpr bool kAlongKB = decltype(b)::value;
+    const Grid grid{tile_count(problem), kThreads};
+    return sums_in_doubles(problem) ? enqueue<fma_tiled<DoubleSums, kAlongKA, kAlongKB>>(launch, grid, arguments)
+                                    : enqueue<fma_tiled<BlockedSums, kAlongKA, kAlongKB>>(launch, grid, arguments);
   }));
 }
 

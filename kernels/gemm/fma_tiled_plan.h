@@ -23,12 +23,19 @@ constexpr int steps_per_block(const GemmProblem& problem) {
   return std::min(problem.m, problem.n) >= kLargeSide ? 32 : 1;
 }
 
+// For small and narrow results cuBLAS divides even a short sum into runs of a few terms. One step in FP32 then errs up
+// to 1.6 times as much.
+constexpr bool sums_in_doubles(const GemmProblem& problem) {
+  return problem.k <= 256 && (!has_entries(problem, 600 * 600) || std::min(problem.m, problem.n) <= 16);
+}
+
 constexpr Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t /*scratch_cap*/) {
   if (device.compute_capability < 75) return {Decline::architecture};
   if (problem.element != Element::f32) return {Decline::element_type};
   if (!fits_strided_gemm(problem) || tile_count(problem) > kMostWorkItems) return {Decline::shape};
   const double waves = real(ceil_div(tile_count(problem), std::max(device.sm_count, 1)));
-  return {Decline::none, 0, waves * (8 + real(problem.k) * (steps_per_block(problem) > 1 ? 0.088 : 0.11))};
+  const double term_us = sums_in_doubles(problem) ? 0.3 : steps_per_block(problem) > 1 ? 0.088 : 0.11;
+  return {Decline::none, 0, waves * (8 + real(problem.k) * term_us)};
 }
 
 // In libgemmshim_kernels.so.

@@ -51,14 +51,14 @@ struct Model {
   double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{.tiles = {{0.435, 0.0435, 0.000625, 0.835},
-                                        {0.555, 0.0643, 0.000253, 0.854},
-                                        {0.502, 0.0596, 0.000449, 0.882},
-                                        {0.537, 0.0776, 0.0104, 0.902},
-                                        {0.46, 0.0469, 0.0447, 1}},
-                              .launch_us = 2.87,
-                              .ragged_factor = 1.3,
-                              .tail_factor = 0.0427};
+inline constexpr Model kModel{.tiles = {{0.436, 0.0421, 0.0155, 0.884},
+                                        {0.5, 0.0708, 0.000137, 0.897},
+                                        {0.461, 0.0619, 0.00291, 0.926},
+                                        {0.543, 0.0771, 0.0197, 0.925},
+                                        {0.474, 0.047, 0.0504, 1.02}},
+                              .launch_us = 2.77,
+                              .ragged_factor = 1.35,
+                              .tail_factor = 0.00323};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -174,8 +174,8 @@ template <class T>
 bool enqueue_typed(const Launch& launch, const Plan& plan, const Arguments& arguments) {
   return with_index<kTiles.size()>(plan.tile, [&](auto index) {
     static constexpr Tile kShape = kTiles[decltype(index)::value];
-    const Grid grid{std::int64_t{ceil_div(arguments.tiles, plan.warps / plan.warp_slices)} * plan.slicing.blocks(),
-                    plan.warps * kWarp, plan.warps * staged_bytes(kShape), plan.slicing.cluster};
+    const Grid grid{std::int64_t{arguments.slicing.groups.value()} * plan.slicing.blocks(), plan.warps * kWarp,
+                    plan.warps * staged_bytes(kShape), plan.slicing.cluster};
     return with_layouts(arguments.gemm.a, arguments.gemm.b, [&](auto a, auto b) {
       return enqueue<fp64_mma<T, kShape.long_side, kShape.short_side, kShape.fragments_in_flight, decltype(a)::value,
                               decltype(b)::value>>(launch, grid, arguments);
@@ -186,15 +186,18 @@ bool enqueue_typed(const Launch& launch, const Plan& plan, const Arguments& argu
 }  // namespace
 
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch) {
-  constexpr int kBandRows = 2;  // a block's warps then share both operands in L1
   const Tile& tile = kTiles[plan.tile];
+  // In bands of two a block's warps share both operands in L1. Where stores take the time, tiles run down D's columns
+  // instead, so that a sector that two of them share is written whole: up to 1.7 times as fast.
+  const std::int64_t band = problem.k <= 128 && !is_exchanged(problem, tile) ? band_rows(tile.long_side, problem.k) : 2;
   const StridedGemm gemm = is_exchanged(problem, tile) ? exchanged(strided(problem)) : strided(problem);
   const Arguments arguments{.gemm = gemm,
                             .exchanged = is_exchanged(problem, tile),
-                            .order = {ceil_div(gemm.m, tile.long_side), ceil_div(gemm.n, tile.short_side), kBandRows},
+                            .order = {ceil_div(gemm.m, tile.long_side), ceil_div(gemm.n, tile.short_side), band},
                             .tiles = static_cast<int>(tile_count(problem, tile)),
                             .warp_slices_log2 = std::countr_zero(static_cast<unsigned>(plan.warp_slices)),
-                            .slicing = {plan.slicing, problem.k, tile.fragments_in_flight * kFragmentDepth, launch}};
+                            .slicing = {plan.slicing, group_count(problem, plan), problem.k,
+                                        tile.fragments_in_flight * kFragmentDepth, launch}};
   return status_of_only_launch(problem.element == Element::f32 ? enqueue_typed<float>(launch, plan, arguments)
                                                                : enqueue_typed<double>(launch, plan, arguments));
 }

@@ -45,6 +45,11 @@ constexpr std::int64_t tile_count(const GemmProblem& problem, const Tile& tile) 
                                                       : tiles_over(problem.m, problem.n, tile));
 }
 
+// Of blocks that work on the same tiles.
+constexpr std::int64_t group_count(const GemmProblem& problem, const Plan& plan) {
+  return ceil_div(tile_count(problem, kTiles[plan.tile]), plan.warps / plan.warp_slices);
+}
+
 constexpr std::size_t scratch_bytes(const GemmProblem& problem, const Plan& plan) {
   return plan.slicing.scratch_bytes(tile_count(problem, kTiles[plan.tile]), staged_bytes(kTiles[plan.tile]));
 }
@@ -65,6 +70,7 @@ struct Model {
   double launch_us;
   double summing_us;     // of an SM's time, for 1024 sums that warps add up
   double staging_us;     // likewise, where they only go through shared memory
+  double c_us;           // likewise, to add C to them
   double ragged_row_us;  // likewise, for a row of a fragment that is read entry by entry
   MemoryFactors memory;
   double tail_factor;  // on one warp's time: the last ones leave memory idle
@@ -73,20 +79,21 @@ struct Model {
   double part_us;  // to read 1024 sums back from scratch
 };
 
-inline constexpr Model kModel{.tiles = {{0.809, 0.0657, 0.0555, 0.9, 1},
-                                        {0.64, 0.047, 0.0522, 1.02, 1.03},
-                                        {0.738, 0.0599, 0.0499, 0.959, 0.955},
-                                        {0.576, 0.0437, 0.059, 1.16, 1.03},
-                                        {0.903, 0.0658, 0.0836, 1.03, 0.992}},
-                              .launch_us = 2.65,
-                              .summing_us = 0.0792,
-                              .staging_us = 0.0392,
-                              .ragged_row_us = 0.000313,
-                              .memory = {1.01, 1.11, 0.922, 1.03},
-                              .tail_factor = 0.318,
+inline constexpr Model kModel{.tiles = {{0.827, 0.0633, 0.0597, 0.942, 1},
+                                        {0.632, 0.0488, 0.0473, 1.02, 1.04},
+                                        {0.76, 0.0601, 0.0491, 0.975, 0.966},
+                                        {0.582, 0.043, 0.0608, 1.14, 1.05},
+                                        {0.912, 0.0662, 0.0807, 1.1, 1.08}},
+                              .launch_us = 2.68,
+                              .summing_us = 0.0782,
+                              .staging_us = 0.032,
+                              .c_us = 0.127,
+                              .ragged_row_us = 0.000361,
+                              .memory = {0.996, 1.09, 0.842, 0.732, 1.91},
+                              .tail_factor = 0.334,
                               .cluster_us = 1.2,
-                              .scratch_us = 1.32,
-                              .part_us = 0.719};
+                              .scratch_us = 1.31,
+                              .part_us = 0.659};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -97,6 +104,7 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const double staging_us = plan.warp_slices > 1              ? model.summing_us
                             : exchanged || problem.m % 4 != 0 ? model.staging_us
                                                               : 0;
+  const double c_us = may_read_c(problem) ? model.c_us / plan.warp_slices : 0;
   const double size = tile.long_side * tile.short_side / 1024.0;
   const int round_depth = tile.fragments_in_flight * kFragmentDepth;
   const double rounds =
@@ -104,14 +112,13 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
           ? real(ceil_div(problem.k, kFragmentDepth)) / tile.fragments_in_flight
           : real(ceil_div(problem.k, std::int64_t{round_depth} * plan.warp_slices * plan.slicing.blocks()));
   const int ragged_rows = (sides.long_ragged ? tile.long_side : 0) + (sides.short_ragged ? tile.short_side : 0);
-  const std::int64_t blocks =
-      ceil_div(tile_count(problem, tile), plan.warps / plan.warp_slices) * plan.slicing.blocks();
+  const std::int64_t blocks = group_count(problem, plan) * plan.slicing.blocks();
   const std::int64_t blocks_on_sm = ceil_div(blocks, sms_for_clusters_of(plan.slicing.cluster, device));
   const int resident_warps = problem.element == Element::f32 ? 2 * kMostWarps : kMostWarps;
 
   const double latency = real(ceil_div(blocks_on_sm * plan.warps, resident_warps)) * rounds * costs.round_latency_us;
   const double throughput = real(blocks_on_sm * plan.warps) *
-                            (costs.warp_us + staging_us * size +
+                            (costs.warp_us + (staging_us + c_us) * size +
                              rounds * (costs.round_us + model.ragged_row_us * tile.fragments_in_flight * ragged_rows));
   const double memory_factor = sides.long_along_k ? costs.along_k_factor : costs.across_k_factor;
   const double gathering = (plan.slicing.cluster > 1 ? model.cluster_us : 0) +

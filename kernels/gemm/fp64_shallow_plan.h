@@ -46,10 +46,10 @@ struct Model {
 };
 
 inline constexpr Model kModel{
-    .patches = {{0.0338, 0.0463, 0.00445}, {0.0209, 0.0291, 0.00321}, {0.0219, 0.0154, 0.00158}},
-    .launch_us = 2.31,
-    .step_latency_us = 0.377,
-    .memory = {1.07, 1.06, 1.07, 1.11}};
+    .patches = {{0.0443, 0.0518, 0.00554}, {0.0256, 0.0316, 0.0041}, {0.0256, 0.0173, 0.00101}},
+    .launch_us = 2.32,
+    .step_latency_us = 0.373,
+    .memory = {1.2, 1.16, 0.163, 0.374, 2.13}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

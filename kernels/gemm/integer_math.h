@@ -20,6 +20,10 @@ constexpr Integer round_up(Integer value, std::type_identity_t<Integer> step) {
   return ceil_div(value, step) * step;
 }
 
+// The order 0, 4, 1, 5, 2, 6, 3, 7, and its inverse.
+constexpr unsigned interleaved(unsigned place) { return place / 2 + place % 2 * 4; }
+constexpr unsigned uninterleaved(unsigned row) { return row % 4 * 2 + row / 4; }
+
 // Divides numbers below 2^31 by a multiplication, since a GPU has no integer divider.
 class Divisor {
  public:

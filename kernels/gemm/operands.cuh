@@ -59,9 +59,9 @@ __device__ __forceinline__ bool vector_aligned(const T* first, std::uint32_t ld)
   return (low_bits | ld * static_cast<std::uint32_t>(sizeof(T))) % alignof(Vector<T, kCount>) == 0;
 }
 
-// Loads runs of neighbours from lines kLinesApart apart. Only `lines` lines and `run` entries of each exist, and the
-// rest read as zero. kVectors promises that the runs are aligned, and that each exists whole or not at all.
-template <bool kVectors, int kLinesApart = 1, class T, int kLines, int kRun>
+// Loads runs of entries kEntriesApart apart, from lines kLinesApart apart. Only `lines` lines and `run` entries of each
+// exist, and the rest read as zero. kVectors promises aligned runs of neighbours, each there whole or not at all.
+template <bool kVectors, int kLinesApart = 1, int kEntriesApart = 1, class T, int kLines, int kRun>
 __device__ __forceinline__ void load_runs(Vector<T, kRun> (&runs)[kLines], const T* first, std::uint32_t ld, int lines,
                                           int run) {
 #pragma unroll
@@ -73,7 +73,7 @@ __device__ __forceinline__ void load_runs(Vector<T, kRun> (&runs)[kLines], const
       if (length > 0) runs[line] = *reinterpret_cast<const Vector<T, kRun>*>(start);
     } else {
 #pragma unroll
-      for (int i = 0; i < kRun; ++i) runs[line].at[i] = i < length ? start[i] : T{0};
+      for (int i = 0; i < kRun; ++i) runs[line].at[i] = i * kEntriesApart < length ? start[i * kEntriesApart] : T{0};
     }
   }
 }

@@ -97,6 +97,7 @@ class RawLoader {
   __device__ static unsigned offset(unsigned line, unsigned entry) {
     return (Step::slot(line) * Step::kPitch + entry) * unsigned{sizeof(float)};
   }
+  // With lines_on() and its constant distance, the loaders of the widest tile spill registers.
   __device__ const float* on(const float* entry, unsigned bytes_per_ld) const {
     return reinterpret_cast<const float*>(reinterpret_cast<const std::byte*>(entry) +
                                           std::uint64_t{ld_} * bytes_per_ld);
@@ -104,7 +105,7 @@ class RawLoader {
   __device__ unsigned line() const { return thread_ / kQuadsInLine; }
   __device__ unsigned quad() const { return thread_ % kQuadsInLine; }
   __device__ const float* deeper(const float* entry) const {
-    return Step::kAlongK ? entry + Step::kStepDepth : lines_on(entry, Step::kStepDepth, ld_);
+    return Patch<float, 1, 1, Step::kAlongK>::deeper(entry, ld_, Step::kStepDepth);
   }
 
   std::uint32_t ld_;
@@ -117,10 +118,6 @@ class RawLoader {
   const float* next_;
   const float* next_overhang_;
 };
-
-// The order 0, 4, 1, 5, 2, 6, 3, 7, and its inverse.
-constexpr unsigned interleaved(unsigned place) { return place / 2 + place % 2 * 4; }
-constexpr unsigned uninterleaved(unsigned row) { return row % 4 * 2 + row / 4; }
 
 // Lane 4g + t takes the t-th quad along k of rows row_of(g) and 8 on. That permutes k, alike in both operands.
 template <class Step>

@@ -1,5 +1,5 @@
-// One 128 x 128 tile, unsplit, on 256 threads that hold 8 x 8 sums each. With FP32 sums it is the whole of fma_tiled;
-// with FP64 sums it redoes the tiles that split_wgmma's guard rejects.
+// One 128 x 128 tile, unsplit, on 256 threads that hold 8 x 8 sums each. It is the whole of fma_tiled, and on the FP64
+// tensor cores it redoes the tiles that split_wgmma's guard rejects.
 #pragma once
 
 #include "kernels/gemm/epilogue.cuh"

@@ -16,14 +16,15 @@ class Slice {
  public:
   __device__ explicit Slice(const SlicingArguments& slicing)
       : slicing_(slicing), rank_(blockIdx.x & (cluster_blocks() - 1)) {
-    const auto [group, cluster] = slicing.clusters.divide(blockIdx.x >> slicing.cluster_log2);
+    // Tiles that share operands then run over the same part of k at the same time, and find them in L2.
+    const auto [cluster, group] = slicing.groups.divide(blockIdx.x >> slicing.cluster_log2);
     group_ = group;
     cluster_ = cluster;
   }
 
   // Blocks with the same number divide one tile.
   __device__ int group() const { return group_; }
-  __device__ bool is_whole() const { return slicing_.cluster_log2 == 0 && slicing_.clusters.value() == 1; }
+  __device__ bool is_whole() const { return slicing_.cluster_log2 == 0 && slicing_.clusters == 1; }
   __device__ int start() const { return ((cluster_ << slicing_.cluster_log2) + rank_) * slicing_.block_depth; }
   __device__ int depth(int k) const { return min(k - start(), slicing_.block_depth); }
   __device__ int first_column(int columns) const { return rank_ * (columns >> slicing_.cluster_log2); }
@@ -46,7 +47,7 @@ class Slice {
       ptx::cluster_arrive_relaxed();
     }
     sync();
-    const int clusters = slicing_.clusters.value();
+    const int clusters = slicing_.clusters;
     if (clusters == 1) return true;
     const int size = columns * pitch;
     T* parts = static_cast<T*>(slicing_.parts) + std::int64_t{group_} * clusters * size;

@@ -42,15 +42,18 @@ inline constexpr std::array<Slicing, 21> kSlicings{{{1, 1},  {2, 1},  {1, 3},  {
 
 struct SlicingArguments {
   int cluster_log2;
-  Divisor clusters;
+  int clusters;
+  Divisor groups;
   int block_depth;
   void* parts;
   std::uint32_t* counters;
 
-  // A block's depth is a multiple of `step`.
-  constexpr SlicingArguments(const Slicing& slicing, std::int64_t k, int step, const Launch& launch)
+  // A group of blocks divides the same tiles. A block's depth is a multiple of `step`.
+  constexpr SlicingArguments(const Slicing& slicing, std::int64_t group_count, std::int64_t k, int step,
+                             const Launch& launch)
       : cluster_log2(std::countr_zero(static_cast<unsigned>(slicing.cluster))),
         clusters(slicing.clusters),
+        groups(group_count),
         block_depth(static_cast<int>(round_up(ceil_div(k, slicing.blocks()), step))),
         parts(launch.scratch),
         counters(launch.counters) {}

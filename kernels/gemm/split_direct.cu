@@ -28,23 +28,17 @@ __device__ __forceinline__ void store(const Arguments& arguments, const TilePlac
                                       const float (&sums)[kSums]) {
   constexpr int kShort = 2 * kSums;
   constexpr int kColumns = kShort / 4;
-  const StridedGemm& gemm = arguments.gemm;
-  const int long_row = tile.row * kLong;
-  const int short_row = tile.column * kShort;
-  const int long_rows = gemm.m - long_row;
-  const int short_rows = gemm.n - short_row;
   if (arguments.exchanged) {
     Vector<float, kColumns> runs[2];
 #pragma unroll
     for (int e = 0; e < kSums; ++e) runs[e % 2].at[e / 2] = sums[LanePlace::index(e % 2, e / 2)];
-    Epilogue<float>(gemm, tile.batch, short_row, long_row, short_rows, long_rows)
+    epilogue_of(arguments.gemm, tile, {kLong, kShort}, true)
         .store_many<false, 4>(runs, {place.in_short, place.in_long, 8});
   } else {
     Vector<float, 2> runs[kColumns];
 #pragma unroll
     for (int e = 0; e < kSums; ++e) runs[e / 2].at[e % 2] = sums[LanePlace::index(e % 2, e / 2)];
-    Epilogue<float>(gemm, tile.batch, long_row, short_row, long_rows, short_rows)
-        .store_many<false, 8>(runs, {place.in_long, place.in_short, 4});
+    epilogue_of(arguments.gemm, tile, {kLong, kShort}).store_many<false, 8>(runs, {place.in_long, place.in_short, 4});
   }
 }
 
@@ -110,6 +104,7 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
       .pitch = Divisor(plan.pitch),
       .cluster = Divisor(plan.cluster),
       .exchanged = plan.exchanged,
+      .reads_c = may_read_c(problem),
       .guarded = launch.guard,
       .parts = static_cast<float4*>(launch.scratch),
       .counters = launch.counters};

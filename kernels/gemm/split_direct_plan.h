@@ -66,7 +66,8 @@ struct Model {
   double store_us;
   double ragged_store_us;
   double exchanged_store_us;
-  double cluster_us;
+  double ragged_exchanged_store_us;
+  double c_us;
   double cluster_tile_us;
   double scratch_us;
   double scratch_tile_us;
@@ -75,21 +76,22 @@ struct Model {
   double along_k_memory_factor;
 };
 
-inline constexpr Model kModel{.step_us = {0.572, 1.11, 0.694, 0.761, 0.988, 1.21},
-                              .ragged_long_us = 0.0527,
-                              .ragged_short_us = 0.0362,
-                              .launch_us = 3.56,
-                              .job_us = 0.432,
-                              .store_us = 1.65,
-                              .ragged_store_us = 2.99,
-                              .exchanged_store_us = 4.77,
-                              .cluster_us = 0.00537,
-                              .cluster_tile_us = 3.44,
-                              .scratch_us = 0.718,
-                              .scratch_tile_us = 2.32,
-                              .part_us = 0.359,
-                              .memory_factor = 0.33,
-                              .along_k_memory_factor = 0.548};
+inline constexpr Model kModel{.step_us = {0.603, 1.15, 0.721, 0.805, 1.03, 1.26},
+                              .ragged_long_us = 0.0694,
+                              .ragged_short_us = 0.0987,
+                              .launch_us = 3.63,
+                              .job_us = 0.334,
+                              .store_us = 1.54,
+                              .ragged_store_us = 2.67,
+                              .exchanged_store_us = 4.36,
+                              .ragged_exchanged_store_us = 4.69,
+                              .c_us = 2.33,
+                              .cluster_tile_us = 3.71,
+                              .scratch_us = 0.746,
+                              .scratch_tile_us = 2.06,
+                              .part_us = 0.38,
+                              .memory_factor = 0.65,
+                              .along_k_memory_factor = 0.562};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -99,9 +101,10 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const double step_us = model.step_us[plan.tile] + tile.step_depth / 32.0 *
                                                         ((sides.long_ragged ? model.ragged_long_us : 0) +
                                                          (sides.short_ragged ? model.ragged_short_us * size : 0));
-  const double store_us = size * (plan.exchanged       ? model.exchanged_store_us
-                                  : problem.m % 8 != 0 ? model.ragged_store_us
-                                                       : model.store_us);
+  const bool ragged = problem.m % 8 != 0;
+  const double write_us = plan.exchanged ? (ragged ? model.ragged_exchanged_store_us : model.exchanged_store_us)
+                                         : (ragged ? model.ragged_store_us : model.store_us);
+  const double store_us = size * (write_us + (may_read_c(problem) ? model.c_us : 0));
   double blocks_us = ceil_div(plan.whole_tiles, plan.blocks) *
                      (model.job_us + real(ceil_div(problem.k, tile.step_depth)) * step_us + store_us);
   double gather_us = 0;
@@ -109,7 +112,7 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
     const double part_written_us =
         model.job_us + (uses_scratch(plan) ? model.scratch_us + model.scratch_tile_us * size / plan.cluster : 0);
     blocks_us += plan.share * step_us + (plan.pitch % plan.share == 0 ? 1 : 2) * part_written_us;
-    gather_us = store_us / plan.cluster + (plan.cluster > 1 ? model.cluster_us + model.cluster_tile_us * size : 0) +
+    gather_us = store_us / plan.cluster + (plan.cluster > 1 ? model.cluster_tile_us * size : 0) +
                 (uses_scratch(plan) ? model.part_us * size * plan.pitch / plan.share / plan.cluster : 0);
   }
   const double memory_factor = sides.long_along_k ? model.along_k_memory_factor : model.memory_factor;
@@ -167,8 +170,10 @@ inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t
   if (device.compute_capability != 90) return {Decline::architecture};
   if (problem.element != Element::f32) return {Decline::element_type};
   if (!fits_strided_gemm(problem) || tile_count(problem, 0, false) > kMostWorkItems) return {Decline::shape};
-  // The tensor core's truncation shows against cuBLAS in short sums, and against its matrix-vector kernels.
-  if (std::min(problem.m, problem.n) <= 16 || problem.k < 64) return {Decline::shape};
+  // The tensor core's truncation shows against cuBLAS's matrix-vector kernels, and in short sums, which cuBLAS
+  // divides even further where the result is small.
+  if (std::min(problem.m, problem.n) <= 16 || problem.k < (has_entries(problem, 300 * 300) ? 64 : 128))
+    return {Decline::shape};
   const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
   if (!best.found()) return {Decline::scratch_cap};
   return {Decline::none, scratch_bytes(best.plan), best.us};

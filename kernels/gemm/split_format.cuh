@@ -13,6 +13,10 @@ namespace gemmshim::split_wgmma {
 inline constexpr int kTopExponent = 14;
 inline constexpr float kLowScale = 0x1p11F;
 
+// What a sum of hi x hi loses on average as the tensor core truncates, and gets back. Sums of one sign lose 1.3 units,
+// and those of mixed signs 0.8. Products of shorter entries may be summed exactly, so they get nothing.
+inline constexpr float kTruncatedShare = 0x1p-24F;
+
 // A scaled entry below this is small: its term may be off by 2^-34 of its partner, which is under 2^15.
 inline constexpr float kSmall = 0x1p-13F;
 // A sum of this size keeps that loss within 4 units of 2^-24.

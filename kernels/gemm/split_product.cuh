@@ -27,11 +27,10 @@ struct ProductArguments {
   Divisor sliced_tiles;
   Divisor slices;
   int steps;
-  Summing summing;
+  int block_steps;
   int* rejected_jobs;
   float* slice_sums;
   std::uint32_t* counters;
-  bool paired;
   bool guarded;
 };
 
@@ -68,8 +67,8 @@ struct Job {
     int tile_number = number;
     if (number >= arguments.schedule.whole_tiles) {
       const auto [quotient, remainder] = arguments.sliced_tiles.divide(number - arguments.schedule.whole_tiles);
-      slice = arguments.paired ? number % 2 : quotient;
-      sliced_tile = arguments.paired ? number / 2 : remainder;
+      slice = arguments.schedule.paired ? number % 2 : quotient;
+      sliced_tile = arguments.schedule.paired ? number / 2 : remainder;
       tile_number = arguments.schedule.whole_tiles + sliced_tile;
       first_step = arguments.slices.divide(slice * arguments.steps).quotient;
       steps = arguments.slices.divide((slice + 1) * arguments.steps).quotient - first_step;
@@ -107,11 +106,14 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
   }
 }
 
-// Moves a thread's sums to the staged tile, where they join those of the job's earlier blocks of steps. Scaling
-// is undone here: beside running tensor cores, the finishers get too few issue slots for it.
-__device__ __forceinline__ void stage_sums(float (&sums)[64], ProductShared& shared, bool first_block, bool last_block,
-                                           int job_parity) {
+// Completes a thread's sums and moves them to the staged tile, where they join those of the job's earlier blocks of
+// steps. Scaling is undone here: beside running tensor cores, the finishers get too few issue slots for it.
+__device__ __forceinline__ void stage_sums(float (&sums)[64], const float (&cross)[64], ProductShared& shared,
+                                           bool first_block, bool last_block, int job_parity) {
   if (first_block) shared.tile_empty.wait(job_parity);
+  const float truncated = shared.tile.has_full_lines() ? kTruncatedShare * kLowScale : 0;
+#pragma unroll
+  for (int e = 0; e < 64; ++e) sums[e] = fmaf(fmaf(sums[e], truncated, cross[e]), 1 / kLowScale, sums[e]);
   const unsigned thread = ptx::opaque(threadIdx.x);
   const unsigned lane = thread % kWarp;
   const unsigned column = thread / kWarp * 16 + lane / 4;
@@ -142,13 +144,11 @@ __device__ __forceinline__ void stage_sums(float (&sums)[64], ProductShared& sha
 
 // A warpgroup's 64 columns of a tile. The tensor core truncates as it adds, so each step's hi x hi leaves it and is
 // added with rounding, while the hi x lo products, 2^11 times smaller, keep it busy and may stay in it.
-template <int kPartsOfStep>
 __device__ __forceinline__ void multiply_steps(int steps, ProductShared& shared, StageCursor& stage, int warpgroup,
-                                               float (&sums)[64]) {
+                                               float (&sums)[64], float (&cross)[64]) {
   constexpr int kSecondHalfOfStep = 2;  // in the descriptors' units of 16 bytes
   constexpr int kLow = 4;
   float high[64];
-  float cross[64];
   const auto release = [&](int index) {
     if (ptx::elect_one()) shared.stage_empty[index].arrive();
   };
@@ -158,51 +158,31 @@ __device__ __forceinline__ void multiply_steps(int steps, ProductShared& shared,
     const std::uint64_t a = ptx::swizzled_rows(ptx::shared_address(shared.stages[stage.index].a));
     const std::uint64_t b = a + (kPackedStepBytes + warpgroup * kPackedStepBytes / 2) / 16;
     shared.stage_full[stage.index].wait(stage.parity);
+    ptx::wgmma_fence();
+    ptx::wgmma_f16(high, b, a, false);
+    ptx::wgmma_f16(high, b + kSecondHalfOfStep, a + kSecondHalfOfStep, true);
+    ptx::wgmma_commit();
 #pragma unroll
-    for (int part = 0; part < kPartsOfStep; ++part) {
-      constexpr int kHalves = 2 / kPartsOfStep;
-      ptx::wgmma_fence();
-#pragma unroll
-      for (int half = 0; half < kHalves; ++half) {
-        const int at = (part + half) * kSecondHalfOfStep;
-        ptx::wgmma_f16(high, b + at, a + at, half > 0);
-      }
-      ptx::wgmma_commit();
-#pragma unroll
-      for (int half = 0; half < kHalves; ++half) {
-        const int at = (part + half) * kSecondHalfOfStep;
-        ptx::wgmma_f16(cross, b + at + kLow, a + at, step + at > 0);
-        ptx::wgmma_f16(cross, b + at, a + at + kLow, true);
-      }
-      ptx::wgmma_commit();
-      ptx::wgmma_wait<1>();
-      ptx::pin(high);
-      if (part == 0 && step > 0) release(previous);
-#pragma unroll
-      for (int e = 0; e < 64; ++e) sums[e] += high[e];
-      ptx::pin(sums);
+    for (const int at : {0, kSecondHalfOfStep}) {
+      ptx::wgmma_f16(cross, b + at + kLow, a + at, step + at > 0);
+      ptx::wgmma_f16(cross, b + at, a + at + kLow, true);
     }
+    ptx::wgmma_commit();
+    ptx::wgmma_wait<1>();
+    ptx::pin(high);
+    if (step > 0) release(previous);
+#pragma unroll
+    for (int e = 0; e < 64; ++e) sums[e] += high[e];
+    ptx::pin(sums);
     previous = stage.index;
   }
   ptx::wgmma_wait<0>();
   ptx::pin(cross);
   release(previous);
-#pragma unroll
-  for (int e = 0; e < 64; ++e) sums[e] = fmaf(cross[e], 1 / kLowScale, sums[e]);
-}
-
-__device__ __forceinline__ Epilogue<float> epilogue_of(const StridedGemm& gemm, const TilePlace& tile) {
-  return {gemm,
-          tile.batch,
-          tile.row * kTile,
-          tile.column * kTile,
-          min(gemm.m - tile.row * kTile, kTile),
-          min(gemm.n - tile.column * kTile, kTile)};
 }
 
 // Where in D the job's sums can be copied, unless the guard must see them; or null.
-__device__ __forceinline__ float* corner_if_copied(const StridedGemm& gemm, const Job& job) {
-  const Epilogue<float> epilogue = epilogue_of(gemm, job.tile);
+__device__ __forceinline__ float* corner_if_copied(const Epilogue<float>& epilogue, const Job& job) {
   return job.sliced_tile < 0 && min(epilogue.rows(), epilogue.columns()) == kTile ? epilogue.corner_if_copied()
                                                                                   : nullptr;
 }
@@ -213,7 +193,7 @@ __device__ __forceinline__ void finish_job(const ProductArguments& arguments, Pr
   if (corner != nullptr && !shared.tile.watched()) return shared.tile.copy_to(corner, arguments.gemm.d.ld, team);
   const Job job(arguments, number);
   Columns mine{0, kTile};
-  if (std::is_same_v<Team, Multipliers> && arguments.paired) {
+  if (std::is_same_v<Team, Multipliers> && arguments.schedule.paired) {
     // The guard needs the whole tile in one block.
     const int middle = shared.tile.watched() ? kTile : kTile / 2;
     mine = job.slice == 0 ? Columns{0, middle} : Columns{middle, kTile};
@@ -226,16 +206,15 @@ __device__ __forceinline__ void finish_job(const ProductArguments& arguments, Pr
   }
   const StridedGemm& gemm = arguments.gemm;
   const auto [batch, row, column] = job.tile;
-  const Epilogue<float> edges = epilogue_of(gemm, job.tile);
   const TileOperands operands{batch,
                               row * kTile,
                               column * kTile,
-                              edges.rows(),
-                              edges.columns(),
+                              min(gemm.m - row * kTile, kTile),
+                              min(gemm.n - column * kTile, kTile),
                               arguments.a.tile_facts(batch, row),
                               arguments.b.tile_facts(batch, column)};
   if (!shared.tile.watched() || shared.guard.mend(shared.tile, gemm, operands, arguments.guarded, team)) {
-    shared.tile.store(epilogue_of(gemm, job.tile), mine, team);
+    shared.tile.store(epilogue_of(gemm, job.tile, {kTile, kTile}), mine, team);
   } else if (team.thread == 0) {
     arguments.rejected_jobs[shared.rejected_count++ * gridDim.x + blockIdx.x] = number;
   }
@@ -265,14 +244,11 @@ __device__ __forceinline__ void multiply_jobs(const ProductArguments& arguments,
   for (int parity = 0;; number += schedule.blocks, parity ^= 1) {
     const Job job(arguments, number);
     for (int left = job.steps; left > 0;) {
-      const int steps = 2 * left < 3 * arguments.summing.steps_per_block ? left : arguments.summing.steps_per_block;
+      const int steps = min(left, arguments.block_steps);
       float sums[64] = {};
-      if (arguments.summing.half_steps) {
-        multiply_steps<2>(steps, shared, stage, warpgroup, sums);
-      } else {
-        multiply_steps<1>(steps, shared, stage, warpgroup, sums);
-      }
-      stage_sums(sums, shared, left == job.steps, left == steps, parity);
+      float cross[64];
+      multiply_steps(steps, shared, stage, warpgroup, sums, cross);
+      stage_sums(sums, cross, shared, left == job.steps, left == steps, parity);
       left -= steps;
     }
     if (number + schedule.blocks >= schedule.jobs()) break;
@@ -291,7 +267,9 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
   const auto look_at = [&](int number) {
     const Job job(arguments, number);
     summaries = read_summaries(arguments, job.tile, team());
-    return corner_if_copied(arguments.gemm, job);
+    const Epilogue<float> epilogue = epilogue_of(arguments.gemm, job.tile, {kTile, kTile});
+    if (job.slice == 0) epilogue.prefetch_c(team().thread, Finishers::kThreads);
+    return corner_if_copied(epilogue, job);
   };
   float* corner = look_at(blockIdx.x);
   for (int number = blockIdx.x, parity = 0;; number += schedule.blocks, parity ^= 1) {

@@ -65,13 +65,12 @@ bool enqueue_panel(const StridedGemm& gemm, const Plan& plan, const Launch& laun
       .sliced_tiles = Divisor(std::max(schedule.sliced_tiles, 1)),
       .slices = Divisor(schedule.slices),
       .steps = static_cast<int>(panel.steps()),
-      .summing = plan.summing,
+      .block_steps = plan.block_steps,
       .rejected_jobs = reinterpret_cast<int*>(scratch + layout.rejected_jobs),
       .slice_sums = reinterpret_cast<float*>(scratch + layout.slice_sums),
       .counters = launch.counters,
-      .paired = schedule.paired(),
       .guarded = launch.guard};
-  const Grid grid{schedule.blocks, kProductThreads, sizeof(ProductShared), schedule.paired() ? 2 : 1};
+  const Grid grid{schedule.blocks, kProductThreads, sizeof(ProductShared), schedule.paired ? 2 : 1};
   return enqueue_pack(gemm, arguments.a, arguments.b, plan.packing, launch) &&
          enqueue<split_product>(launch, grid, arguments);
 }

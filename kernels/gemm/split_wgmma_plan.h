@@ -20,14 +20,10 @@ inline constexpr int kPackedStepBytes = kTile * kPackedRowBytes;
 inline constexpr int kRowFactsBytes = 16;
 inline constexpr int kPackStepsPerWarp = 4;  // which it holds in registers, for 8 rows
 
-constexpr bool has_entries(const GemmProblem& problem, int entries) {
-  return problem.m * problem.n >= ceil_div<std::int64_t>(entries, problem.batch);
-}
-
-// Two halves hold 23 bits, and the tensor core truncates. That would show against cuBLAS in short sums, and in small
-// results, where cuBLAS divides k. Those take fma_tiled's loop instead.
+// Two halves hold 23 bits. That would show against cuBLAS in short sums, and in small results, where cuBLAS divides
+// k. Those take fma_tiled's loop instead.
 constexpr bool splits(const GemmProblem& problem) {
-  return problem.batch > 0 && problem.k >= 64 && std::min(problem.m, problem.n) >= 128 &&
+  return problem.batch > 0 && problem.k >= 128 && std::min(problem.m, problem.n) >= 128 &&
          has_entries(problem, 600 * 600);
 }
 
@@ -50,10 +46,9 @@ struct Schedule {
   int whole_tiles = 0;
   int sliced_tiles = 0;
   int slices = 1;
+  bool paired = false;  // two halves of each tile in one wave: they run as a cluster, and meet in shared memory
 
   [[nodiscard]] constexpr int pieces() const { return sliced_tiles * slices; }
-  // Two halves of each tile in one wave: they run as a cluster, and meet in shared memory.
-  [[nodiscard]] constexpr bool paired() const { return slices == 2 && whole_tiles == 0 && pieces() == blocks; }
   [[nodiscard]] constexpr int jobs() const { return pieces() + whole_tiles; }
 };
 
@@ -63,6 +58,7 @@ constexpr Schedule schedule_with(const Panel& panel, const DeviceInfo& device, i
   const int sliced_tiles = slices > 1 ? tiles % sms : 0;
   Schedule schedule{0, tiles - sliced_tiles, sliced_tiles, slices};
   schedule.blocks = std::min(sms, schedule.jobs());
+  schedule.paired = slices == 2 && schedule.whole_tiles == 0 && schedule.pieces() == schedule.blocks;
   return schedule;
 }
 
@@ -88,7 +84,7 @@ constexpr ScratchLayout scratch_layout(const Panel& panel, const Schedule& sched
           after(tiles_a * kTile * kRowFactsBytes),
           after(tiles_b * kTile * kRowFactsBytes),
           after(std::int64_t{round_up(schedule.jobs(), schedule.blocks)} * 4),
-          after(std::int64_t{schedule.paired() ? 0 : schedule.pieces()} * kTile * kTile * 4)};
+          after(std::int64_t{schedule.paired ? 0 : schedule.pieces()} * kTile * kTile * 4)};
 }
 
 // How the packing kernel covers an operand: a cluster takes a strip of rows, and its blocks divide k.
@@ -108,22 +104,21 @@ constexpr Packing packing(const Panel& panel) {
   return chosen;
 }
 
-// How much care the sums take. cuBLAS divides k more, and so errs less, the smaller the result is.
-struct Summing {
-  int steps_per_block = 0;  // that one running sum covers
-  bool half_steps = false;  // hi x hi leaves the tensor core twice a step, which halves its truncation
-};
-
-constexpr Summing summing(const GemmProblem& problem) {
-  if (has_entries(problem, 2048 * 2048)) return {48};
-  return has_entries(problem, 900 * 900) || problem.k > 2560 ? Summing{16} : Summing{8, true};
+// How many steps one running sum covers. In B blocks of L steps, a sum of one sign errs by about sqrt(L / B + B) / 4
+// units. Where cuBLAS divides k most it errs by 1.1, and by 1.7 on results from 2048 x 2048 up.
+constexpr int block_steps(const GemmProblem& problem) {
+  const std::int64_t most_steps_per_blocks = has_entries(problem, 2048 * 2048) ? 48 : 16;
+  const std::int64_t steps = ceil_div(problem.k, kStepDepth);
+  std::int64_t blocks = 1;
+  while (blocks * blocks * most_steps_per_blocks < steps) ++blocks;
+  return static_cast<int>(ceil_div(steps, blocks));
 }
 
 struct Plan {
   Panel panel{};
   Schedule schedule;
   Packing packing;
-  Summing summing;
+  int block_steps = 0;
 };
 
 // Halves the batch, then the longer side, until the packed operands fit under the cap. Never k: each panel along k
@@ -158,6 +153,7 @@ struct Model {
   double staging_us;  // of a tile
   double store_us;    // which overlaps with the next tile's steps
   double ragged_store_us;
+  double c_us;
   double pair_us;
   double slice_store_us;
   double gather_us;
@@ -165,18 +161,19 @@ struct Model {
   double crowding_us;  // where every SM has written a part
 };
 
-inline constexpr Model kModel{.launches_us = 7.55,
-                              .packing_factor = 2.82,
-                              .cached_packing_factor = 2.99,
-                              .step_us = 0.515,
-                              .staging_us = 0.433,
-                              .store_us = 2.13,
-                              .ragged_store_us = 2.31,
-                              .pair_us = 3.35,
-                              .slice_store_us = 2.73,
-                              .gather_us = 1.71,
-                              .part_us = 0.368,
-                              .crowding_us = 5.11};
+inline constexpr Model kModel{.launches_us = 6.61,
+                              .packing_factor = 2.88,
+                              .cached_packing_factor = 2.8,
+                              .step_us = 0.499,
+                              .staging_us = 1,
+                              .store_us = 1.81,
+                              .ragged_store_us = 2.28,
+                              .c_us = 6.57,
+                              .pair_us = 4.05,
+                              .slice_store_us = 2.72,
+                              .gather_us = 2.35,
+                              .part_us = 0.266,
+                              .crowding_us = 6.49};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -185,9 +182,10 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const int sms = std::max(device.sm_count, 1);
   const double steps_us = model.step_us * real(panel.steps());
   const double store_us =
-      (problem.m % 4 == 0 ? model.store_us : model.ragged_store_us) * kH200BytesPerUs / memory_bytes_per_us(device);
+      ((problem.m % 4 == 0 ? model.store_us : model.ragged_store_us) + (may_read_c(problem) ? model.c_us : 0)) *
+      kH200BytesPerUs / memory_bytes_per_us(device);
   double product_us = ceil_div(schedule.whole_tiles, sms) * (model.staging_us + overlapped(steps_us, store_us));
-  if (schedule.paired()) {
+  if (schedule.paired) {
     product_us += steps_us / 2 + model.pair_us;
   } else if (schedule.pieces() > 0) {
     product_us += ceil_div(schedule.pieces(), sms) * overlapped(steps_us / schedule.slices, model.slice_store_us) +
@@ -212,7 +210,7 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
         scratch_layout(*panel, schedule).end > scratch_cap) {
       return;
     }
-    offer(Plan{*panel, schedule, packing(*panel), summing(problem)});
+    offer(Plan{*panel, schedule, packing(*panel), block_steps(problem)});
   }
 }
 
@@ -222,15 +220,15 @@ inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t
   if (!fits_strided_gemm(problem)) return {Decline::shape};
   if (!splits(problem)) {
     Fit unsplit = fma_tiled::fit(problem, device, scratch_cap);
-    unsplit.estimated_us += 1;  // so that the rules name the kernel that does the work
+    unsplit.last_resort = true;  // so that the rules name the kernel that does the work
     return unsplit;
   }
   const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
   if (!best.found()) return {Decline::scratch_cap};
   // One block redoes a tile that the guard rejects, so with few tiles hard data would take several times cuBLAS's
-  // time. Doubling the estimate leaves those to split_direct, which is about as fast there.
+  // time. Those are left to split_direct, which is about as fast there.
   const bool few_tiles = 20 * best.plan.panel.tiles() < std::int64_t{9} * device.sm_count;
-  return {Decline::none, scratch_layout(best.plan.panel, best.plan.schedule).end, few_tiles ? 2 * best.us : best.us};
+  return {Decline::none, scratch_layout(best.plan.panel, best.plan.schedule).end, best.us, few_tiles};
 }
 
 // In libgemmshim_kernels.so.

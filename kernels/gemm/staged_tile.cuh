@@ -48,18 +48,25 @@ class StagedTile {
   template <class Team>
   __device__ __forceinline__ void set_lines(const Summaries<Team>& summaries, const Team& team) {
     bool watched = false;
+    bool short_line = false;
 #pragma unroll
     for (int index = 0; index < summaries.kCount; ++index) {
       const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
       scales_[summaries.line(team, index)] = power_of_two(summary.exponent);
       watched |= (summary.guard_flags() & RowSummary::kWatched) != 0;
+      short_line |= (summary.flags & (RowSummary::kNeedsLow | RowSummary::kZero)) == 0;
     }
     watched = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(watched);
-    if (team.thread == 0) watched_ = watched;
+    short_line = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(short_line);
+    if (team.thread != 0) return;
+    watched_ = watched;
+    full_lines_ = !short_line;
   }
 
   // A watched tile is staged still scaled, for the guard.
   __device__ bool watched() const { return watched_; }
+  // Whether every line, but those of zeros, has entries of more bits than hi holds.
+  __device__ bool has_full_lines() const { return full_lines_; }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
 
@@ -115,53 +122,56 @@ class StagedTile {
 
   template <class Team>
   __device__ __forceinline__ void store(const Epilogue<float>& epilogue, const Columns& columns, const Team& team) {
-    const auto store_with = [&]<int kRowsApart>(std::integral_constant<int, kRowsApart>) {
-      for_columns<4, kRowsApart>(
-          {columns.first, min(columns.end, epilogue.columns())}, team,
-          [&](auto& sums, const Spot& spot) { epilogue.store<kRowsApart == 1, kRowsApart>(sums, spot); });
-    };
-    epilogue.takes_vectors<4>() ? store_with(std::integral_constant<int, 1>{})
-                                : store_with(std::integral_constant<int, kWarp>{});
+    with_rows_apart(epilogue.takes_vectors<4>(), team, [&]<int kApart>(RowsApart<kApart> apart, int i) {
+      epilogue.store_columns<kApart == 1, kApart>({i, columns.first + team.warp() * 4}, Team::kWarps * 4,
+                                                  min(columns.end, epilogue.columns()),
+                                                  [&](Quad(&sums)[4], int j) { read(sums, apart, i, j); });
+    });
   }
 
-  // The same in a third of the instructions, for a whole tile that nothing is done to.
+  // The same in half the instructions, for a whole tile that nothing is done to.
   template <class Team>
   __device__ __forceinline__ void copy_to(float* corner, std::uint32_t ld, const Team& team) {
-    const auto copy_with = [&]<int kRowsApart>(std::integral_constant<int, kRowsApart>) {
-      for_columns<8, kRowsApart>({0, kTile}, team, [&](const auto& sums, const Spot& spot) {
-        write_runs<kRowsApart == 1, kRowsApart>(sums, lines_on(corner + spot.i, spot.j, ld), ld, 1,
-                                                [](int) { return kTile; });
-      });
-    };
-    vector_aligned<4>(corner, ld) ? copy_with(std::integral_constant<int, 1>{})
-                                  : copy_with(std::integral_constant<int, kWarp>{});
+    constexpr int kColumns = 8;
+    with_rows_apart(vector_aligned<4>(corner, ld), team, [&]<int kApart>(RowsApart<kApart> apart, int i) {
+#pragma unroll 1
+      for (int j = team.warp() * kColumns; j < kTile; j += Team::kWarps * kColumns) {
+        Quad sums[kColumns];
+        read(sums, apart, i, j);
+        write_runs<kApart == 1, kApart>(sums, lines_on(corner + i, j, ld), ld, 1, [](int) { return kTile; });
+      }
+    });
   }
 
  private:
+  template <int kCount>
+  using RowsApart = std::integral_constant<int, kCount>;
+
   __device__ static void add(float4& sum, const float4& term) {
     sum = {sum.x + term.x, sum.y + term.y, sum.z + term.z, sum.w + term.w};
   }
 
-  // A warp takes kColumns columns at a time, and a lane four rows of each, kRowsApart apart.
-  template <int kColumns, int kRowsApart, class Team, class Visitor>
-  __device__ __forceinline__ void for_columns(const Columns& columns, const Team& team, Visitor visit) {
-    const int i = team.lane() * (kRowsApart == 1 ? 4 : 1);
-#pragma unroll 1
-    for (int j = columns.first + team.warp() * kColumns; j < columns.end; j += Team::kWarps * kColumns) {
-      Quad sums[kColumns];
+  // A lane stores four rows of a column. Tells `visit` how far apart they are, and which is the first.
+  template <class Team, class Visitor>
+  __device__ __forceinline__ static void with_rows_apart(bool vectors, const Team& team, Visitor visit) {
+    vectors ? visit(RowsApart<1>{}, team.lane() * 4) : visit(RowsApart<kWarp>{}, team.lane());
+  }
+
+  // `j` is a multiple of 4.
+  template <int kColumns, int kApart>
+  __device__ __forceinline__ void read(Quad (&sums)[kColumns], RowsApart<kApart> /*apart*/, int i, int j) {
 #pragma unroll
-      for (int c = 0; c < kColumns; ++c) {
-        const float* first = &at(i, c) + j * kTile;
-        sums[c] = kRowsApart == 1 ? *reinterpret_cast<const Quad*>(first)
-                                  : Quad{first[0], first[kRowsApart], first[2 * kRowsApart], first[3 * kRowsApart]};
-      }
-      visit(sums, Spot{i, j});
+    for (int c = 0; c < kColumns; ++c) {
+      const float* first = &at(i, c) + j * kTile;
+      sums[c] = kApart == 1 ? *reinterpret_cast<const Quad*>(first)
+                            : Quad{first[0], first[kApart], first[2 * kApart], first[3 * kApart]};
     }
   }
 
   alignas(16) float sums_[kTile * kTile];
   float scales_[2 * kTile];  // of the rows, then of the columns
   bool watched_;
+  bool full_lines_;
   int verdict_;
 };
 

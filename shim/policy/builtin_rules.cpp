@@ -1,6 +1,7 @@
 #include "shim/policy/builtin_rules.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/gemm/cost.h"
 #include "shim/policy/vendor_model.h"
@@ -34,6 +35,8 @@ bool wins_dgemm(const GemmProblem& problem, double estimated_us) {
   return launch_bound || wide <= 16 || (narrow <= 8 && problem.k <= 8);
 }
 
+constexpr std::pair<bool, double> rank(const Fit& fit) { return {fit.last_resort, fit.estimated_us}; }
+
 }  // namespace
 
 Choice<GemmProblem> choose_kernel(const GemmProblem& problem, const DeviceInfo& device, const KernelLimits& limits) {
@@ -41,7 +44,7 @@ Choice<GemmProblem> choose_kernel(const GemmProblem& problem, const DeviceInfo& 
   for (const GemmKernel& kernel : gemm_kernels()) {
     if (kernel.arithmetic == Arithmetic::split && !limits.allow_split) continue;
     const Fit fit = kernel.fit(problem, device, limits.scratch_cap);
-    if (fit.accepted() && (best.kernel == nullptr || fit.estimated_us < best.fit.estimated_us)) best = {&kernel, fit};
+    if (fit.accepted() && (best.kernel == nullptr || rank(fit) < rank(best.fit))) best = {&kernel, fit};
     // The reason that lies furthest along the list is the most telling one.
     if (best.kernel == nullptr) best.fit.decline = std::max(best.fit.decline, fit.decline);
   }

@@ -12,6 +12,7 @@ std::uint64_t pack_traits(const GemmProblem& problem, const DeviceInfo& device, 
   append(problem.transa, 1);
   append(problem.transb, 1);
   append(problem.pointer_arrays, 1);
+  append(may_read_c(problem), 1);
   append(limits.allow_split, 1);
   append(device.model, 8);
   append(device.compute_capability, 16);

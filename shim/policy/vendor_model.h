@@ -44,22 +44,23 @@ struct VendorModel {
     double term_ps;        // and for each of its terms
     double matrix_ns;      // for each matrix of a batch
     double depth_ns;       // for each of k, where too few blocks run to hide it
+    double c_factor;       // times one read of C
   };
 
   OfKind kinds[static_cast<int>(VendorKind::count)];
 };
 
 inline constexpr VendorModel kVendorModel{{
-    {2.89, 0.914, 16, 0.82, 0.605, 0.00387},      // dots
-    {2.92, 0.916, 0.625, 0.821, 0.87, 0.00512},   // vector
-    {4.95, 0.0204, 0.136, 0.0582, 0.1, 0.206},    // two_vectors
-    {3.48, 0.575, 1.1, 0.0516, 0.1, 0.1},         // outer
-    {9.06, 0.0204, 0.0248, 0.0596, 0.1, 0.0797},  // narrow
-    {3.22, 1.34, 1.35, 0.0439, 0.107, 14.6},      // tiny_batched
-    {3.28, 0.918, 1.04, 0.0478, 0.00601, 16.2},   // batched
-    {3.07, 1.14, 1.2, 0.0431, 0.1, 16.9},         // shallow
-    {8.83, 1.44, 0.271, 0.0505, 0.1, 0.247},      // deep
-    {9.28, 1.13, 1.76, 0.0412, 0.1, 2.11},        // other
+    {2.99, 0.946, 20.7, 0.693, 0.367, 0.00297, 18.5},    // dots
+    {3.07, 0.951, 0.0876, 0.685, 0.895, 0.00659, 2.67},  // vector
+    {5.48, 1.34, 0.637, 0.0414, 0.1, 0.18, 8.34},        // two_vectors
+    {3.51, 0.0555, 1.06, 0.051, 0.1, 0.1, 1.41},         // outer
+    {9.24, 0.647, 0.00313, 0.0544, 0.1, 0.152, 8},       // narrow
+    {3.35, 1.35, 1.37, 0.0391, 0.116, 12, 0.528},        // tiny_batched
+    {3.31, 1.28, 1.13, 0.045, 0.00129, 16.5, 1.35},      // batched
+    {3.14, 1.2, 1.19, 0.0431, 0.1, 15.6, 1.35},          // shallow
+    {8.77, 0.445, 0.077, 0.0571, 0.1, 0.258, 45},        // deep
+    {9.24, 1.16, 1.61, 0.0412, 0.1, 1.83, 1.69},         // other
 }};
 
 constexpr bool is_matrix_by_vector(const GemmProblem& problem) {
@@ -73,7 +74,8 @@ constexpr double vendor_us(const VendorModel& model, const GemmProblem& problem,
   const double computing_us = 1e-6 * entries * (costs.entry_ps + costs.term_ps * real(round_up(problem.k, 8))) +
                               1e-3 * costs.matrix_ns * real(problem.batch - 1);
   const double reading_us = costs.memory_factor * operand_bytes(problem) / bytes_per_us(problem, device);
-  return costs.launch_us + overlapped(computing_us, reading_us, 1e-3 * costs.depth_ns * real(problem.k));
+  const double c_us = costs.c_factor * c_bytes(problem) / bytes_per_us(problem, device);
+  return costs.launch_us + c_us + overlapped(computing_us, reading_us, 1e-3 * costs.depth_ns * real(problem.k));
 }
 
 }  // namespace gemmshim

@@ -60,6 +60,13 @@ TEST(Edges, IntegersJustUnderTwoToThe24AreExact) {
   expect_every_entry(line_with(1, {{0, 0x1p24F - 1001}}), line_with(1), 0x1p24F - 1001 + (kDepth - 1));
 }
 
+// The tensor core truncates nothing here, so nothing may be given back.
+TEST(Edges, ShortEntriesTimesLongOnesAreExactWhereFp32Is) {
+  constexpr float kLong = 1 + 0x1p-12F;
+  expect_every_entry(line_with(1.75F), line_with(kLong), 1.75F * kLong * kDepth);
+  expect_every_entry(line_with(kLong), line_with(1.75F), 1.75F * kLong * kDepth);
+}
+
 // Every running sum is finite, though that of the last terms alone is not.
 TEST(Edges, AScaledSliceOfASumDoesNotOverflowAlone) {
   constexpr int kDeep = 256;

@@ -45,6 +45,8 @@ const std::vector kHeavyShapes{
     dense_case("TN", 128, 128, 64, 96),
     dense_case("NN", 64, 512, 1024, 12),
     dense_case("NN", 2000, 2000, 16),
+    dense_case("NT", 1001, 1500, 8),
+    dense_case("TN", 1028, 700, 31),
     // Where cuBLAS divides k most, and so is hardest to match.
     dense_case("NN", 768, 768, 768),
     dense_case("NT", 256, 1440, 1024),
@@ -53,9 +55,17 @@ const std::vector kHeavyShapes{
     dense_case("NT", 768, 3072, 8192),
     dense_case("NN", 11, 12240, 6016),
     dense_case("TT", 6050, 458, 3574),
+    dense_case("TN", 1208, 1704, 688),
+    dense_case("TN", 1200, 1789, 348),
+    dense_case("TN", 1168, 1704, 512),
+    dense_case("TN", 256, 8960, 960),
+    dense_case("TN", 1512, 3240, 1232),
+    dense_case("TT", 872, 2432, 10272),
+    dense_case("TT", 568, 264, 32),
+    dense_case("TT", 168, 24, 32),
     // The shortest sums that split_direct takes.
     dense_case("NT", 2000, 1500, 64),
-    dense_case("NN", 90, 96, 65),
+    dense_case("NN", 90, 96, 129),
 };
 
 const GemmCase kLargeShape = dense_case("TN", 4096, 3072, 2048);

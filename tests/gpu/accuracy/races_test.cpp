@@ -5,6 +5,7 @@
 #include "bench/models/planners.h"
 #include "kernels/gemm/fp64_dots_plan.h"
 #include "kernels/gemm/fp64_mma_plan.h"
+#include "kernels/gemm/fp64_update_plan.h"
 #include "kernels/gemm/split_direct_plan.h"
 #include "kernels/gemm/split_wgmma_plan.h"
 #include "tests/gpu/accuracy/family_check.h"
@@ -40,7 +41,7 @@ void expect_kept(std::string_view name, const GemmCase& gemm, Family family) {
 
 TEST(Races, FinishersCopyMendAndReject) {
   for (const Family family : {Family::normal, Family::triangular, Family::graded})
-    expect_kept(split_wgmma::kModel, dense_case("NN", 640, 600, 64), family,
+    expect_kept(split_wgmma::kModel, dense_case("NN", 640, 600, 128), family,
                 [](auto plan) { return plan.schedule.slices == 1; });
 }
 
@@ -54,8 +55,8 @@ TEST(Races, HalvesMeet) {
   const auto best = search(split_wgmma::kModel, gemm.problem, kSmallHopper, kDefaultScratchCap);
   split_wgmma::Plan plan = best.plan;
   const auto tiles = static_cast<int>(plan.panel.tiles());
-  plan.schedule = {.blocks = 2 * tiles, .sliced_tiles = tiles, .slices = 2};
-  ASSERT_TRUE(plan.schedule.paired());
+  plan.schedule = split_wgmma::schedule_with(plan.panel, {.sm_count = 2 * tiles}, 2);
+  ASSERT_TRUE(plan.schedule.paired);
   const PlanRunner runner;
   GemmOperands operands(gemm);
   for (const Family family : {Family::normal, Family::triangular, Family::graded})
@@ -81,6 +82,12 @@ TEST(Races, DirectJobsOfOneStep) {
               [](auto plan) { return split_direct::kTiles.at(plan.tile).step_depth == 64 && plan.sliced_tiles == 0; });
 }
 
+TEST(Races, DirectLoadersReadTheirJobsBack) {
+  GemmCase gemm = dense_case("NT", 40, 30, 64, 150);
+  gemm.problem.beta.value = 1;
+  expect_kept(split_direct::kModel, gemm, Family::normal, [](auto plan) { return plan.sliced_tiles == 0; });
+}
+
 TEST(Races, DirectSetsSumsAsideAndRedoes) {
   for (const Family family : {Family::uniform, Family::non_finite}) {
     expect_kept(split_direct::kModel, dense_case("NT", 65, 200, 1100), family, [](auto plan) {
@@ -104,7 +111,15 @@ TEST(Races, WarpsAddTheirDots) {
               [](auto plan) { return plan.warps > 1; });
 }
 
-TEST(Races, Tiled) { expect_kept("fma_tiled", dense_case("NT", 70, 131, 50), Family::normal); }
+TEST(Races, ABlockStagesBAndTurnsItsSums) {
+  for (const GemmCase& gemm : {dense_case("NN", 131, 150, 7), dense_case("TT", 131, 150, 30)})
+    expect_kept(fp64_update::kModel, gemm, Family::normal, [](auto plan) { return plan.columns() == 128; });
+}
+
+TEST(Races, Tiled) {
+  for (const int k : {50, 300}) expect_kept("fma_tiled", dense_case("NT", 70, 131, k), Family::normal);
+}
+
 TEST(Races, Shallow) { expect_kept("fp64_shallow", dense_case("NT", 70, 131, 9), Family::normal); }
 
 }  // namespace

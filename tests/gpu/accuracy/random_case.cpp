@@ -39,7 +39,7 @@ class Dice {
 };
 
 GemmProblem draw_sizes(Dice& dice) {
-  switch (dice.between(0, 8)) {
+  switch (dice.between(0, 9)) {
     case 0:
       return {.m = dice.size(1, 140), .n = dice.size(1, 140), .k = dice.size(1, 300)};
     case 1:
@@ -55,6 +55,8 @@ GemmProblem draw_sizes(Dice& dice) {
       return {.m = dice.size(1, 100), .n = dice.size(1, 70), .k = dice.size(1500, 40000)};
     case 7:
       return {.m = dice.size(1, 34), .n = dice.size(1, 34), .k = dice.size(1, 34), .batch = dice.size(2, 1500)};
+    case 8:
+      return {.m = dice.size(60, 700), .n = dice.size(20, 400), .k = dice.size(1, 32), .batch = dice.among({1, 1, 3})};
     default:
       return {.m = dice.size(8, 280), .n = dice.size(1, 280), .k = dice.size(8, 600), .batch = dice.size(2, 12)};
   }

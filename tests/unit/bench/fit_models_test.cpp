@@ -38,8 +38,8 @@ TEST(FitModels, FindsTheConstantThatMadeTheTimes) {
 TEST(FitModels, SaysWhatIsWrongWithItsInput) {
   const std::pair<const char*, const char*> cases[]{
       {"", "no times"},
-      {"2 90 132 0 0 8 8 8 1 cublas 0 3 0\nnonsense\n", "times.txt:2: not a line of time_plans"},
-      {"2 90 132 0 0 8 8 8 1 fp64_mma 999 3 0\n", "no such plan"},
+      {"2 90 132 0 0 8 8 8 1 0 cublas 0 3 0\nnonsense\n", "times.txt:2: not a line of time_plans"},
+      {"2 90 132 0 0 8 8 8 1 0 fp64_mma 999 3 0\n", "no such plan"},
   };
   for (const auto& [lines, message] : cases) {
     const Outcome outcome = fit(lines);

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <cmath>
 #include <set>
 #include <tuple>
 
@@ -72,6 +73,15 @@ RC_GTEST_PROP(SplitWgmma, NeverCutsPanelsAlongKAndGivesEachSliceAStep, ()) {
   RC_ASSERT(static_cast<std::size_t>(plan.schedule.sliced_tiles) <= kCounterCount);
 }
 
+RC_GTEST_PROP(SplitWgmma, KeepsItsRunningSumsShortAndFew, ()) {
+  const GemmProblem problem = shape(between(600, 2047), between(600, 2047), up_to_bits(20));
+  const auto steps = static_cast<double>(ceil_div(problem.k, split_wgmma::kStepDepth));
+  const double length = split_wgmma::block_steps(problem);
+  const double blocks = std::ceil(steps / length);
+  RC_ASSERT(length / blocks <= 16);
+  RC_ASSERT(blocks <= std::ceil(std::sqrt(steps / 16)));
+}
+
 RC_GTEST_PROP(SplitDirect, GivesEveryBlockAJobAndEveryStepToABlock, ()) {
   const GemmProblem problem = shape(up_to_bits(14), up_to_bits(14), up_to_bits(20), up_to_bits(4));
   for_each_plan(split_direct::kModel, problem, any_hopper(), kGiB, [&](const split_direct::Plan& plan) {
@@ -88,6 +98,7 @@ RC_GTEST_PROP(SplitDirect, GivesEveryBlockAJobAndEveryStepToABlock, ()) {
 RC_GTEST_PROP(Remembered, GivesWhatASearchGives, ()) {
   GemmProblem problem = shape(between(60, 64), between(60, 64), between(4000, 4002));
   problem.transa = *rc::gen::arbitrary<bool>();
+  problem.beta.value = *rc::gen::element(0.0, 1.0);
   const std::size_t cap = *rc::gen::element<std::size_t>(0, kGiB);
   RC_ASSERT(remembered<fp64_mma::kModel>(problem, kH200, cap).us == search(fp64_mma::kModel, problem, kH200, cap).us);
 }
@@ -99,7 +110,7 @@ RC_GTEST_PROP(Rules, FindAKernelThatNeedsNoScratch, ()) {
   RC_ASSERT(choice.fit.scratch_bytes == 0U);
 }
 
-TEST(SplitWgmma, DoesNotSplitAnEmptyBatch) { EXPECT_FALSE(split_wgmma::splits(shape(600, 600, 64, 0))); }
+TEST(SplitWgmma, DoesNotSplitAnEmptyBatch) { EXPECT_FALSE(split_wgmma::splits(shape(600, 600, 128, 0))); }
 
 TEST(SplitWgmma, DeclinesWhereNotEvenOneTileFitsUnderTheCap) {
   EXPECT_EQ(split_wgmma::fit(shape(1024, 1024, 65536), kH200, 16 << 20).decline, Decline::scratch_cap);
@@ -108,6 +119,7 @@ TEST(SplitWgmma, DeclinesWhereNotEvenOneTileFitsUnderTheCap) {
 TEST(Rules, SendEachKindOfShapeToTheKernelThatServesIt) {
   for (const auto& [problem, name] : {std::pair{shape(4000, 5000, 3000), "split_wgmma"},
                                       {shape(9000, 64, 5000), "split_direct"},
+                                      {shape(6001, 7000, 12), "fp64_update"},
                                       {shape(90, 70, 80), "fp64_mma"},
                                       {shape(12, 12, 900000), "fp64_mma"},
                                       {shape(5, 5, 5, 300000), "fp64_shallow"}}) {
@@ -115,6 +127,25 @@ TEST(Rules, SendEachKindOfShapeToTheKernelThatServesIt) {
     ASSERT_NE(choice.kernel, nullptr);
     EXPECT_EQ(choice.kernel->name, name);
     EXPECT_TRUE(choice.beats_vendor) << name;
+  }
+}
+
+TEST(Rules, NameSplitWgmmaOnlyWhereItSplitsManyTiles) {
+  EXPECT_EQ(on_h200(shape(640, 640, 100000)).kernel->name, "split_direct");
+  EXPECT_EQ(choose_kernel(shape(8000, 8000, 100), kH200, {true, kGiB}).kernel->name, "split_direct");
+}
+
+TEST(EveryModel, CountsTheTimeToReadC) {
+  for (GemmProblem problem : {shape(6000, 6000, 16), shape(6000, 6000, 200)}) {
+    for (const GemmKernel& kernel : gemm_kernels()) {
+      problem.beta = {};
+      const Fit without = kernel.fit(problem, kH200, kGiB);
+      if (!without.accepted() || without.last_resort || kernel.name == "fma_tiled") continue;
+      for (const Scalar beta : {Scalar{1}, Scalar{0, &problem}}) {
+        problem.beta = beta;
+        EXPECT_GT(kernel.fit(problem, kH200, kGiB).estimated_us, without.estimated_us) << kernel.name;
+      }
+    }
   }
 }
 
