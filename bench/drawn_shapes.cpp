@@ -118,11 +118,12 @@ Shape draw_for_accuracy(const Random& attempts) {
       const std::int64_t any = log_uniform(draw[which], least, most);
       return any > 2 * step ? any / step * step : any;
     };
-    const double least_side = std::array{1, 16, 128, 128}.at(draw[1].between(0, 3));
+    const double least_side = std::array{1, 16, 128, 128, 1024}.at(draw[1].between(0, 4));
+    const double most_side = least_side > 128 ? 4096 : 32768;
     const GemmProblem problem{.transa = draw[2].one_in(2),
                               .transb = draw[3].one_in(2),
-                              .m = size(4, least_side, 32768),
-                              .n = size(5, least_side, 32768),
+                              .m = size(4, least_side, most_side),
+                              .n = size(5, least_side, most_side),
                               .k = size(6, least_side == 1 ? 1 : 32, draw[9].one_in(10) ? 1e6 : 16384),
                               .batch = draw[7].one_in(8) ? log_uniform(draw[8], 2, 256) : 1};
     const std::int64_t entries = (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;

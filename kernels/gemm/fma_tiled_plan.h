@@ -16,11 +16,15 @@ constexpr std::int64_t tile_count(const GemmProblem& problem) {
   return ceil_div(problem.m, kTile) * ceil_div(problem.n, kTile) * problem.batch;
 }
 
-// How many steps one running sum covers. Where the result is small cuBLAS divides k, which makes it up to five times
-// more accurate, so the blocks are short there. Elsewhere long blocks cost less.
+// How many steps one running sum covers, a power of two. In blocks of L terms a sum of one sign errs by
+// 0.22 L / sqrt(k) units. cuBLAS, which divides k, can get under 1 on small results, and to 1.7 on large ones.
 constexpr int steps_per_block(const GemmProblem& problem) {
   constexpr std::int64_t kLargeSide = 2048;
-  return std::min(problem.m, problem.n) >= kLargeSide ? 32 : 1;
+  constexpr int kLongEnough = 32;  // for closing a block to cost 1%
+  if (std::min(problem.m, problem.n) < kLargeSide) return 1;
+  int steps = kLongEnough;
+  while (steps > 1 && std::int64_t{8} * steps * steps > problem.k) steps /= 2;
+  return steps;
 }
 
 // For small and narrow results cuBLAS divides even a short sum into runs of a few terms. One step in FP32 then errs up
