@@ -79,6 +79,12 @@ class Epilogue {
   // D's corner, if sums go there as they are.
   __device__ T* corner_if_copied() const { return plain_ && alpha_ == 1 ? d_ : nullptr; }
 
+  // D's corner, if it is C's too, takes vectors, and only alpha and beta apply.
+  __device__ T* corner_if_updated() const {
+    const bool in_place = c_ == d_ && gemm_.c.ld == gemm_.d.ld;
+    return in_place && bias_ == nullptr && gemm_.activation == Activation::none && takes_vectors<4>() ? d_ : nullptr;
+  }
+
   // Brings a tile of C of up to 128 rows to L2 while the sums are made: up to a quarter faster where k is small.
   __device__ __forceinline__ void prefetch_c(unsigned thread, unsigned threads) const {
     constexpr int kLineRows = ptx::kCacheLineBytes / sizeof(T);

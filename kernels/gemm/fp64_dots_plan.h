@@ -51,14 +51,14 @@ struct Model {
   double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{.tiles = {{0.436, 0.0421, 0.0155, 0.884},
-                                        {0.5, 0.0708, 0.000137, 0.897},
-                                        {0.461, 0.0619, 0.00291, 0.926},
-                                        {0.543, 0.0771, 0.0197, 0.925},
-                                        {0.474, 0.047, 0.0504, 1.02}},
+inline constexpr Model kModel{.tiles = {{0.433, 0.0453, 0.013, 0.826},
+                                        {0.485, 0.073, 0.000127, 0.802},
+                                        {0.457, 0.0639, 0.000968, 0.844},
+                                        {0.556, 0.0754, 0.0221, 0.92},
+                                        {0.481, 0.0483, 0.052, 1}},
                               .launch_us = 2.77,
-                              .ragged_factor = 1.35,
-                              .tail_factor = 0.00323};
+                              .ragged_factor = 1.34,
+                              .tail_factor = 0.00309};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

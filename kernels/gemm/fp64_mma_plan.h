@@ -79,21 +79,21 @@ struct Model {
   double part_us;  // to read 1024 sums back from scratch
 };
 
-inline constexpr Model kModel{.tiles = {{0.827, 0.0633, 0.0597, 0.942, 1},
-                                        {0.632, 0.0488, 0.0473, 1.02, 1.04},
-                                        {0.76, 0.0601, 0.0491, 0.975, 0.966},
-                                        {0.582, 0.043, 0.0608, 1.14, 1.05},
-                                        {0.912, 0.0662, 0.0807, 1.1, 1.08}},
-                              .launch_us = 2.68,
-                              .summing_us = 0.0782,
-                              .staging_us = 0.032,
-                              .c_us = 0.127,
-                              .ragged_row_us = 0.000361,
-                              .memory = {0.996, 1.09, 0.842, 0.732, 1.91},
-                              .tail_factor = 0.334,
-                              .cluster_us = 1.2,
-                              .scratch_us = 1.31,
-                              .part_us = 0.659};
+inline constexpr Model kModel{.tiles = {{0.826, 0.0638, 0.0587, 0.915, 1.02},
+                                        {0.619, 0.0474, 0.0459, 1.09, 1.17},
+                                        {0.776, 0.0587, 0.0497, 0.986, 0.964},
+                                        {0.587, 0.0429, 0.0564, 1.2, 1.12},
+                                        {0.91, 0.0663, 0.0697, 1.14, 1.14}},
+                              .launch_us = 2.7,
+                              .summing_us = 0.0886,
+                              .staging_us = 0.0345,
+                              .c_us = 0.129,
+                              .ragged_row_us = 0.00036,
+                              .memory = {0.947, 1.1, 1.03, 0.917, 1.92},
+                              .tail_factor = 0.298,
+                              .cluster_us = 1.06,
+                              .scratch_us = 1.34,
+                              .part_us = 0.631};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

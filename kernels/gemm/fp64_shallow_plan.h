@@ -46,10 +46,10 @@ struct Model {
 };
 
 inline constexpr Model kModel{
-    .patches = {{0.0443, 0.0518, 0.00554}, {0.0256, 0.0316, 0.0041}, {0.0256, 0.0173, 0.00101}},
-    .launch_us = 2.32,
-    .step_latency_us = 0.373,
-    .memory = {1.2, 1.16, 0.163, 0.374, 2.13}};
+    .patches = {{0.0473, 0.0505, 0.00209}, {0.0288, 0.0305, 0.00231}, {0.0292, 0.0151, 0.00113}},
+    .launch_us = 2.29,
+    .step_latency_us = 0.391,
+    .memory = {1.08, 1.38, 0.0195, 0.105, 2.36}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -76,22 +76,22 @@ struct Model {
   double along_k_memory_factor;
 };
 
-inline constexpr Model kModel{.step_us = {0.603, 1.15, 0.721, 0.805, 1.03, 1.26},
-                              .ragged_long_us = 0.0694,
-                              .ragged_short_us = 0.0987,
-                              .launch_us = 3.63,
-                              .job_us = 0.334,
-                              .store_us = 1.54,
-                              .ragged_store_us = 2.67,
-                              .exchanged_store_us = 4.36,
-                              .ragged_exchanged_store_us = 4.69,
-                              .c_us = 2.33,
-                              .cluster_tile_us = 3.71,
-                              .scratch_us = 0.746,
-                              .scratch_tile_us = 2.06,
-                              .part_us = 0.38,
-                              .memory_factor = 0.65,
-                              .along_k_memory_factor = 0.562};
+inline constexpr Model kModel{.step_us = {0.597, 1.13, 0.727, 0.802, 1.03, 1.26},
+                              .ragged_long_us = 0.0766,
+                              .ragged_short_us = 0.0817,
+                              .launch_us = 3.7,
+                              .job_us = 0.383,
+                              .store_us = 1.56,
+                              .ragged_store_us = 2.58,
+                              .exchanged_store_us = 4.09,
+                              .ragged_exchanged_store_us = 4.81,
+                              .c_us = 2.18,
+                              .cluster_tile_us = 3.6,
+                              .scratch_us = 0.722,
+                              .scratch_tile_us = 1.89,
+                              .part_us = 0.376,
+                              .memory_factor = 0.679,
+                              .along_k_memory_factor = 0.311};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

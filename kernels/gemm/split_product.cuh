@@ -108,8 +108,8 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
 
 // Completes a thread's sums and moves them to the staged tile, where they join those of the job's earlier blocks of
 // steps. Scaling is undone here: beside running tensor cores, the finishers get too few issue slots for it.
-__device__ __forceinline__ void stage_sums(float (&sums)[64], const float (&cross)[64], ProductShared& shared,
-                                           bool first_block, bool last_block, int job_parity) {
+__device__ __forceinline__ void stage_sums(float (&sums)[64], const float (&cross)[64], const StridedGemm& gemm,
+                                           ProductShared& shared, bool first_block, bool last_block, int job_parity) {
   if (first_block) shared.tile_empty.wait(job_parity);
   const float truncated = shared.tile.has_full_lines() ? kTruncatedShare * kLowScale : 0;
 #pragma unroll
@@ -136,6 +136,16 @@ __device__ __forceinline__ void stage_sums(float (&sums)[64], const float (&cros
       const float2 row_scales = shared.tile.row_scales(e / 4 * 8 + lane % 4 * 2);
       sums[e] = sums[e] * row_scales.x * column_scales[e / 2 % 2];
       sums[e + 1] = sums[e + 1] * row_scales.y * column_scales[e / 2 % 2];
+    }
+  }
+  if (shared.tile.holds_c()) {
+    const auto alpha = value_of<float>(gemm.alpha);
+    const auto beta = value_of<float>(gemm.beta);
+#pragma unroll
+    for (int pair = 0; pair < 32; ++pair) {
+      const float2 c = staged(pair);
+      sums[2 * pair] = fmaf(beta, c.x, alpha * sums[2 * pair]);
+      sums[2 * pair + 1] = fmaf(beta, c.y, alpha * sums[2 * pair + 1]);
     }
   }
 #pragma unroll
@@ -181,10 +191,13 @@ __device__ __forceinline__ void multiply_steps(int steps, ProductShared& shared,
   release(previous);
 }
 
-// Where in D the job's sums can be copied, unless the guard must see them; or null.
-__device__ __forceinline__ float* corner_if_copied(const Epilogue<float>& epilogue, const Job& job) {
-  return job.sliced_tile < 0 && min(epilogue.rows(), epilogue.columns()) == kTile ? epilogue.corner_if_copied()
-                                                                                  : nullptr;
+// Where in D the staged tile can be copied as it is, unless the guard must see it; or null. The multipliers add C
+// where the tile has room for it, which is where it holds no earlier block of steps.
+__device__ __forceinline__ float* corner_if_copied(const ProductArguments& arguments, const Epilogue<float>& epilogue,
+                                                   const Job& job) {
+  if (job.sliced_tile >= 0 || min(epilogue.rows(), epilogue.columns()) < kTile) return nullptr;
+  if (epilogue.is_plain()) return epilogue.corner_if_copied();
+  return arguments.steps <= arguments.block_steps ? epilogue.corner_if_updated() : nullptr;
 }
 
 template <class Team>
@@ -248,7 +261,7 @@ __device__ __forceinline__ void multiply_jobs(const ProductArguments& arguments,
       float sums[64] = {};
       float cross[64];
       multiply_steps(steps, shared, stage, warpgroup, sums, cross);
-      stage_sums(sums, cross, shared, left == job.steps, left == steps, parity);
+      stage_sums(sums, cross, arguments.gemm, shared, left == job.steps, left == steps, parity);
       left -= steps;
     }
     if (number + schedule.blocks >= schedule.jobs()) break;
@@ -269,13 +282,14 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
     summaries = read_summaries(arguments, job.tile, team());
     const Epilogue<float> epilogue = epilogue_of(arguments.gemm, job.tile, {kTile, kTile});
     if (job.slice == 0) epilogue.prefetch_c(team().thread, Finishers::kThreads);
-    return corner_if_copied(epilogue, job);
+    return corner_if_copied(arguments, epilogue, job);
   };
   float* corner = look_at(blockIdx.x);
   for (int number = blockIdx.x, parity = 0;; number += schedule.blocks, parity ^= 1) {
     const bool last = number + schedule.blocks >= schedule.jobs();
     if (last && team().thread == 0) shared.last_corner = corner;
-    shared.tile.set_lines(summaries, team());
+    const bool adds_c = value_of<float>(arguments.gemm.beta) != 0;
+    shared.tile.prepare(summaries, adds_c ? corner : nullptr, arguments.gemm.c.ld, team());
     shared.tile_empty.arrive();
     if (last) return;
     float* next_corner = look_at(number + schedule.blocks);

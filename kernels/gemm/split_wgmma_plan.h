@@ -153,6 +153,7 @@ struct Model {
   double staging_us;  // of a tile
   double store_us;    // which overlaps with the next tile's steps
   double ragged_store_us;
+  double staged_c_us;  // where the multipliers add it
   double c_us;
   double pair_us;
   double slice_store_us;
@@ -161,19 +162,20 @@ struct Model {
   double crowding_us;  // where every SM has written a part
 };
 
-inline constexpr Model kModel{.launches_us = 6.61,
-                              .packing_factor = 2.88,
-                              .cached_packing_factor = 2.8,
-                              .step_us = 0.499,
-                              .staging_us = 1,
-                              .store_us = 1.81,
-                              .ragged_store_us = 2.28,
-                              .c_us = 6.57,
-                              .pair_us = 4.05,
-                              .slice_store_us = 2.72,
-                              .gather_us = 2.35,
-                              .part_us = 0.266,
-                              .crowding_us = 6.49};
+inline constexpr Model kModel{.launches_us = 7.17,
+                              .packing_factor = 2.95,
+                              .cached_packing_factor = 2.38,
+                              .step_us = 0.514,
+                              .staging_us = 0.114,
+                              .store_us = 3.48,
+                              .ragged_store_us = 4.14,
+                              .staged_c_us = 6.25,
+                              .c_us = 7.25,
+                              .pair_us = 3.69,
+                              .slice_store_us = 2.78,
+                              .gather_us = 2.69,
+                              .part_us = 0.198,
+                              .crowding_us = 5.78};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -181,9 +183,10 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const Schedule& schedule = plan.schedule;
   const int sms = std::max(device.sm_count, 1);
   const double steps_us = model.step_us * real(panel.steps());
-  const double store_us =
-      ((problem.m % 4 == 0 ? model.store_us : model.ragged_store_us) + (may_read_c(problem) ? model.c_us : 0)) *
-      kH200BytesPerUs / memory_bytes_per_us(device);
+  const bool ragged = problem.m % 4 != 0;
+  const double c_us = !ragged && panel.steps() <= plan.block_steps ? model.staged_c_us : model.c_us;
+  const double store_us = ((ragged ? model.ragged_store_us : model.store_us) + (may_read_c(problem) ? c_us : 0)) *
+                          kH200BytesPerUs / memory_bytes_per_us(device);
   double product_us = ceil_div(schedule.whole_tiles, sms) * (model.staging_us + overlapped(steps_us, store_us));
   if (schedule.paired) {
     product_us += steps_us / 2 + model.pair_us;

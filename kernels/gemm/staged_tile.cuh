@@ -7,6 +7,7 @@
 #include "kernels/gemm/last_arrival.cuh"
 #include "kernels/gemm/split_format.cuh"
 #include "kernels/ptx/barrier.cuh"
+#include "kernels/ptx/quad_copy.cuh"
 
 namespace gemmshim::split_wgmma {
 
@@ -45,8 +46,11 @@ class StagedTile {
     }
   };
 
+  // Readies the tile for the next job's sums. Unless the guard must see them alone, it takes in the tile of C at
+  // `c_corner`, if there is one: all of that is then in flight at once, which the team's registers would not allow.
   template <class Team>
-  __device__ __forceinline__ void set_lines(const Summaries<Team>& summaries, const Team& team) {
+  __device__ __forceinline__ void prepare(const Summaries<Team>& summaries, const float* c_corner, std::uint32_t ld,
+                                          const Team& team) {
     bool watched = false;
     bool short_line = false;
 #pragma unroll
@@ -58,15 +62,20 @@ class StagedTile {
     }
     watched = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(watched);
     short_line = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(short_line);
-    if (team.thread != 0) return;
-    watched_ = watched;
-    full_lines_ = !short_line;
+    const bool holds_c = c_corner != nullptr && !watched;
+    if (team.thread == 0) {
+      watched_ = watched;
+      full_lines_ = !short_line;
+      holds_c_ = holds_c;
+    }
+    if (holds_c) load(c_corner, ld, team);
   }
 
   // A watched tile is staged still scaled, for the guard.
   __device__ bool watched() const { return watched_; }
   // Whether every line, but those of zeros, has entries of more bits than hi holds.
   __device__ bool has_full_lines() const { return full_lines_; }
+  __device__ bool holds_c() const { return holds_c_; }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
 
@@ -151,6 +160,20 @@ class StagedTile {
     sum = {sum.x + term.x, sum.y + term.y, sum.z + term.z, sum.w + term.w};
   }
 
+  template <class Team>
+  __device__ __forceinline__ void load(const float* corner, std::uint32_t ld, const Team& team) {
+    constexpr int kColumns = 4;
+    const int i = team.lane() * 4;
+#pragma unroll 1
+    for (int j = team.warp() * kColumns; j < kTile; j += Team::kWarps * kColumns) {
+      const float* first = lines_on(corner + i, j, ld);
+#pragma unroll
+      for (int c = 0; c < kColumns; ++c)
+        ptx::copy_quad(ptx::shared_address(&at(i, c) + j * kTile), lines_on(first, c, ld), true);
+    }
+    ptx::wait_for_quads();
+  }
+
   // A lane stores four rows of a column. Tells `visit` how far apart they are, and which is the first.
   template <class Team, class Visitor>
   __device__ __forceinline__ static void with_rows_apart(bool vectors, const Team& team, Visitor visit) {
@@ -172,6 +195,7 @@ class StagedTile {
   float scales_[2 * kTile];  // of the rows, then of the columns
   bool watched_;
   bool full_lines_;
+  bool holds_c_;
   int verdict_;
 };
 

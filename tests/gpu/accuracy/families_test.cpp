@@ -60,6 +60,7 @@ const std::vector kHeavyShapes{
     dense_case("TN", 1168, 1704, 512),
     dense_case("TN", 256, 8960, 960),
     dense_case("TN", 1512, 3240, 1232),
+    dense_case("TN", 2100, 2100, 1600),
     dense_case("TT", 872, 2432, 10272),
     dense_case("TT", 568, 264, 32),
     dense_case("TT", 168, 24, 32),
@@ -101,6 +102,20 @@ TEST(HeavyFamilies, KeepThePromiseOnALargeProduct) {
         if (judgement.kept && !mirrored) std::printf("kept %s\n", judgement.line.c_str());
       }
     }
+  }
+}
+
+// Each has a way of its own to bring in C, which the sweep's products are too small to be given.
+TEST(HeavyFamilies, KeepThePromiseInLargeUpdates) {
+  for (GemmCase gemm : {dense_case("NT", 3000, 2900, 128), dense_case("NN", 2999, 2900, 160),
+                        dense_case("TN", 2100, 2100, 1600), dense_case("NT", 3000, 2900, 24)}) {
+    gemm.problem.alpha.value = -1;
+    gemm.problem.beta.value = 0.75;
+    gemm.device_scalars = gemm.problem.transb;
+    GemmOperands operands(gemm);
+    const auto kernels = kernels_for(operands.problem());
+    for (const Family family : {Family::normal, Family::uniform, Family::triangular, Family::non_finite})
+      expect_promise_kept(operands, kernels, family);
   }
 }
 

@@ -45,6 +45,14 @@ TEST(Races, FinishersCopyMendAndReject) {
                 [](auto plan) { return plan.schedule.slices == 1; });
 }
 
+TEST(Races, FinishersStageC) {
+  GemmCase gemm = dense_case("NN", 640, 600, 128);
+  gemm.problem.alpha.value = -0.75;
+  gemm.problem.beta.value = 2.5;
+  for (const Family family : {Family::normal, Family::triangular})
+    expect_kept(split_wgmma::kModel, gemm, family, [](auto plan) { return plan.schedule.slices == 1; });
+}
+
 TEST(Races, SlicesFollowWholeTiles) {
   expect_kept(split_wgmma::kModel, dense_case("TT", 601, 603, 130), Family::normal,
               [](auto plan) { return plan.schedule.slices == 3; });
