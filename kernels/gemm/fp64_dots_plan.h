@@ -51,14 +51,14 @@ struct Model {
   double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{.tiles = {{0.433, 0.0453, 0.013, 0.826},
-                                        {0.485, 0.073, 0.000127, 0.802},
-                                        {0.457, 0.0639, 0.000968, 0.844},
-                                        {0.556, 0.0754, 0.0221, 0.92},
-                                        {0.481, 0.0483, 0.052, 1}},
-                              .launch_us = 2.77,
-                              .ragged_factor = 1.34,
-                              .tail_factor = 0.00309};
+inline constexpr Model kModel{.tiles = {{0.42, 0.0472, 0.0103, 0.884},
+                                        {0.479, 0.0727, 0.000112, 0.88},
+                                        {0.444, 0.0653, 0.000274, 0.898},
+                                        {0.564, 0.076, 0.0217, 0.925},
+                                        {0.472, 0.0491, 0.0488, 0.99}},
+                              .launch_us = 2.87,
+                              .ragged_factor = 1.3,
+                              .tail_factor = 0.00245};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -79,21 +79,21 @@ struct Model {
   double part_us;  // to read 1024 sums back from scratch
 };
 
-inline constexpr Model kModel{.tiles = {{0.826, 0.0638, 0.0587, 0.915, 1.02},
-                                        {0.619, 0.0474, 0.0459, 1.09, 1.17},
-                                        {0.776, 0.0587, 0.0497, 0.986, 0.964},
-                                        {0.587, 0.0429, 0.0564, 1.2, 1.12},
-                                        {0.91, 0.0663, 0.0697, 1.14, 1.14}},
-                              .launch_us = 2.7,
-                              .summing_us = 0.0886,
-                              .staging_us = 0.0345,
-                              .c_us = 0.129,
-                              .ragged_row_us = 0.00036,
-                              .memory = {0.947, 1.1, 1.03, 0.917, 1.92},
-                              .tail_factor = 0.298,
-                              .cluster_us = 1.06,
-                              .scratch_us = 1.34,
-                              .part_us = 0.631};
+inline constexpr Model kModel{.tiles = {{0.804, 0.0648, 0.0579, 0.938, 0.999},
+                                        {0.619, 0.0485, 0.0465, 0.99, 1.05},
+                                        {0.751, 0.0606, 0.0481, 0.973, 0.96},
+                                        {0.578, 0.0428, 0.0602, 1.15, 1.05},
+                                        {0.909, 0.0658, 0.0784, 1.1, 1.07}},
+                              .launch_us = 2.78,
+                              .summing_us = 0.0813,
+                              .staging_us = 0.0337,
+                              .c_us = 0.126,
+                              .ragged_row_us = 0.00037,
+                              .memory = {0.991, 1.08, 0.85, 0.716, 1.96},
+                              .tail_factor = 0.305,
+                              .cluster_us = 1.19,
+                              .scratch_us = 1.4,
+                              .part_us = 0.594};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -61,11 +61,11 @@ struct Model {
 };
 
 inline constexpr Model kModel{
-    .variants = {{{0.000813, 0.294, 0.000384, 0.153, 0.298}, {0.188, 0.106, 0.0363, 0.0408, 0.0802}},
-                 {{0.00259, 0.456, 0.00133, 0.16, 0.285}, {0.324, 0.106, 0.023, 0.0447, 0.092}},
-                 {{0.107, 0.102, 0.0606, 0.0938, 0.254}, {0.469, 0.0645, 0.011, 0.0213, 0.0746}}},
-    .launch_us = 2.92,
-    .memory = {{1.48, 1.11, 0.802, 0.776, 1.06}, {2.17, 0.563, 0.77, 0.887, 1.18}, {2.41, 2.14, 0.874, 1.15, 1.59}}};
+    .variants = {{{0.000609, 0.286, 0.000293, 0.154, 0.281}, {0.186, 0.105, 0.0409, 0.0424, 0.0946}},
+                 {{0.00211, 0.462, 0.0011, 0.152, 0.282}, {0.33, 0.0913, 0.0287, 0.0402, 0.0974}},
+                 {{0.0487, 0.173, 0.0485, 0.0936, 0.267}, {0.476, 0.0616, 0.0115, 0.0217, 0.0775}}},
+    .launch_us = 3,
+    .memory = {{1.37, 1.2, 0.808, 0.806, 1}, {1.92, 1.95, 0.818, 0.941, 1.1}, {1.79, 1.8, 0.869, 1.14, 1.64}}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -89,7 +89,9 @@ template <class Visitor>
 constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& /*device*/,
                              std::size_t /*scratch_cap*/, Visitor offer) {
   const auto variant = std::ranges::lower_bound(kVariants, problem.k, {}, &Variant::most_depth) - kVariants.begin();
-  for (Plan plan{static_cast<int>(variant)}; plan.width < kWidths; ++plan.width) {
+  // With C to prefetch, the widest tile hardly ever won.
+  const int widths = may_read_c(problem) ? kWidths - 1 : kWidths;
+  for (Plan plan{static_cast<int>(variant)}; plan.width < widths; ++plan.width) {
     offer(plan);
     if (plan.columns() >= problem.n) return;
   }

@@ -76,22 +76,22 @@ struct Model {
   double along_k_memory_factor;
 };
 
-inline constexpr Model kModel{.step_us = {0.597, 1.13, 0.727, 0.802, 1.03, 1.26},
-                              .ragged_long_us = 0.0766,
-                              .ragged_short_us = 0.0817,
-                              .launch_us = 3.7,
-                              .job_us = 0.383,
-                              .store_us = 1.56,
-                              .ragged_store_us = 2.58,
-                              .exchanged_store_us = 4.09,
-                              .ragged_exchanged_store_us = 4.81,
-                              .c_us = 2.18,
-                              .cluster_tile_us = 3.6,
-                              .scratch_us = 0.722,
-                              .scratch_tile_us = 1.89,
-                              .part_us = 0.376,
-                              .memory_factor = 0.679,
-                              .along_k_memory_factor = 0.311};
+inline constexpr Model kModel{.step_us = {0.603, 1.14, 0.728, 0.797, 1.03, 1.25},
+                              .ragged_long_us = 0.0787,
+                              .ragged_short_us = 0.0777,
+                              .launch_us = 3.77,
+                              .job_us = 0.317,
+                              .store_us = 1.65,
+                              .ragged_store_us = 2.74,
+                              .exchanged_store_us = 4.36,
+                              .ragged_exchanged_store_us = 5.17,
+                              .c_us = 2.19,
+                              .cluster_tile_us = 3.69,
+                              .scratch_us = 0.767,
+                              .scratch_tile_us = 1.95,
+                              .part_us = 0.361,
+                              .memory_factor = 0.702,
+                              .along_k_memory_factor = 0.468};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

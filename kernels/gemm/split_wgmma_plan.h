@@ -162,20 +162,20 @@ struct Model {
   double crowding_us;  // where every SM has written a part
 };
 
-inline constexpr Model kModel{.launches_us = 7.17,
-                              .packing_factor = 2.95,
-                              .cached_packing_factor = 2.38,
-                              .step_us = 0.514,
-                              .staging_us = 0.114,
-                              .store_us = 3.48,
-                              .ragged_store_us = 4.14,
-                              .staged_c_us = 6.25,
-                              .c_us = 7.25,
-                              .pair_us = 3.69,
+inline constexpr Model kModel{.launches_us = 7,
+                              .packing_factor = 2.82,
+                              .cached_packing_factor = 2.89,
+                              .step_us = 0.501,
+                              .staging_us = 0.554,
+                              .store_us = 2.53,
+                              .ragged_store_us = 3.16,
+                              .staged_c_us = 3.24,
+                              .c_us = 6.28,
+                              .pair_us = 3.75,
                               .slice_store_us = 2.78,
-                              .gather_us = 2.69,
-                              .part_us = 0.198,
-                              .crowding_us = 5.78};
+                              .gather_us = 2.43,
+                              .part_us = 0.284,
+                              .crowding_us = 6.1};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

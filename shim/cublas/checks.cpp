@@ -45,9 +45,8 @@ void read_scalars(GemmCall& call, const void* alpha, const void* beta) {
     call.problem.beta = {0, beta};
     return;
   }
-  const auto read = call.problem.element == Element::f32 ? read_real<float> : read_real<double>;
-  call.problem.alpha = {read(alpha)};
-  call.problem.beta = {read(beta)};
+  call.problem.alpha = {host_scalar(alpha, call.problem.element)};
+  call.problem.beta = {host_scalar(beta, call.problem.element)};
   call.scalars_known = true;
 }
 
@@ -96,6 +95,10 @@ void set_operations(GemmCall& call, cublasOperation_t transa, cublasOperation_t 
   call.problem.transb = transb != CUBLAS_OP_N;
   call.conjugate_a = transa == CUBLAS_OP_C && is_complex(call.types.a);
   call.conjugate_b = transb == CUBLAS_OP_C && is_complex(call.types.b);
+}
+
+double host_scalar(const void* address, Element element) {
+  return element == Element::f32 ? read_real<float>(address) : read_real<double>(address);
 }
 
 void finish_product(GemmCall& call, const void* alpha, const void* beta) {

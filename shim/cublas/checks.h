@@ -27,6 +27,8 @@ inline bool is_aligned(const void* pointer, std::int64_t bytes) {
 
 void set_operations(GemmCall& call, cublasOperation_t transa, cublasOperation_t transb);
 
+double host_scalar(const void* address, Element element);
+
 // Checks the sizes, leading dimensions, types and pointers of call.problem, and reads its scalars.
 void finish_product(GemmCall& call, const void* alpha, const void* beta);
 

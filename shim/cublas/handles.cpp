@@ -75,6 +75,13 @@ std::optional<MathMode> math_mode_of(int major, void* handle) noexcept {
   return read ? std::optional(static_cast<MathMode>(mode)) : std::nullopt;
 }
 
+std::optional<bool> has_device_pointer_mode(int major, void* handle) noexcept {
+  cublasPointerMode_t mode = CUBLAS_POINTER_MODE_HOST;
+  const bool read = handle != nullptr && GEMMSHIM_CUBLAS(cublasGetPointerMode_v2, major)(
+                                             static_cast<cublasHandle_t>(handle), &mode) == CUBLAS_STATUS_SUCCESS;
+  return read ? std::optional(mode == CUBLAS_POINTER_MODE_DEVICE) : std::nullopt;
+}
+
 Workspace workspace_of(void* handle) noexcept {
   const auto held = lock_notes();
   const auto entry = notes().workspaces.find(handle);

@@ -13,6 +13,9 @@ bool read_handle(int major, HandleState& state) noexcept;
 // The mode in force, which may be an override. Empty if cuBLAS rejects the handle.
 std::optional<MathMode> math_mode_of(int major, void* handle) noexcept;
 
+// Empty if cuBLAS rejects the handle.
+std::optional<bool> has_device_pointer_mode(int major, void* handle) noexcept;
+
 // cuBLAS has no getter for the workspace, so it is followed while the log needs it.
 struct Workspace {
   bool chosen = false;  // false: cuBLAS's own

@@ -42,7 +42,7 @@ Layout layout_of(const GemmProblem& problem) {
   if (strided) steps.stride = step_like(problem.d.stride, steps.stride, problem.element);
   const auto misalignment = problem.pointer_arrays ? 0 : reinterpret_cast<std::uintptr_t>(problem.d.data) % kAlignment;
   const std::int64_t lines = (problem.m + problem.n) * problem.batch;
-  layout.reads_c = problem.beta.device != nullptr || problem.beta.value != 0;
+  layout.reads_c = may_read_c(problem);
   layout.norms = compare::kWorkspaceBytes;
   layout.pointers = layout.norms + aligned(lines * sizeof(compare::LineNorms));
   layout.start = layout.pointers + (problem.pointer_arrays ? aligned(problem.batch * sizeof(void*)) : 0);

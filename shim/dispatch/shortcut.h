@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "shim/cublas/arguments.h"
+#include "shim/cublas/checks.h"
 #include "shim/cublas/handles.h"
 #include "shim/cublas/lt_descriptors.h"
 #include "shim/dispatch/routing.h"
@@ -33,6 +34,14 @@ inline std::uint64_t fingerprint_of(const Site& site, const GemvArguments& given
                           given.x, given.y);
 }
 
+// For a real product whose types are all alike. Empty if cuBLAS will reject the call.
+template <class Arguments>
+std::optional<bool> may_read_c(const Site& site, const Arguments& given) {
+  const std::optional<bool> on_device = has_device_pointer_mode(site.major, given.handle);
+  if (!on_device || given.beta == nullptr) return std::nullopt;
+  return *on_device || host_scalar(given.beta, given.a.type == DataType::f64 ? Element::f64 : Element::f32) != 0;
+}
+
 struct Recognition {
   bool forwarded = false;
   std::uint64_t fingerprint = 0;  // 0 for a kind of call that is not remembered
@@ -43,7 +52,10 @@ template <class Arguments>
 Recognition recognise(const Site& site, const Arguments& given) {
   if constexpr (requires { fingerprint_of(site, given); }) {
     const std::uint64_t fingerprint = fingerprint_of(site, given);
-    return {forwarded_calls.holds(fingerprint, [&] { return math_mode_of(site.major, given.handle); }), fingerprint};
+    return {forwarded_calls.holds(
+                fingerprint, [&] { return math_mode_of(site.major, given.handle); },
+                [&] { return may_read_c(site, given); }),
+            fingerprint};
   }
   return {};
 }

@@ -17,8 +17,7 @@ constexpr double vendor_host_us(const GemmProblem& problem) {
 // How far our estimate must be ahead. The models are least sure of vectors, and of large results with short sums.
 // With these leads, 10 of 4000 timed shapes were routed and lost more than 2%; with none, 30.
 constexpr double needed_lead(const GemmProblem& problem) {
-  if (is_matrix_by_vector(problem)) return 1.08;
-  return problem.batch == 1 && problem.k <= 256 && problem.m * problem.n > 1 << 18 ? 1.15 : 1;
+  return problem.k <= 256 && has_entries(problem, 1 << 18) ? 1.2 : 1.1;
 }
 
 bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double estimated_us) {

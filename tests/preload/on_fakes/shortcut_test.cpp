@@ -37,6 +37,17 @@ TEST(Shortcut, FollowsTheMathMode) {
             (Words{kInTf32, kInTf32, kByUs, kInTf32}));
 }
 
+// Whether C is read can change which path is faster.
+TEST(Shortcut, DecidesAgainWhenBetaBecomesZeroOrStopsBeingIt) {
+  const auto questions = [](const std::string& first, const std::string& second) {
+    return run_unlogged({"side=600", first, "forget_questions", second, "questions"}).back();
+  };
+  EXPECT_EQ(questions("dgemm_beta=0", "dgemm_beta=0"), "1 asked");
+  EXPECT_EQ(questions("dgemm_beta=1", "dgemm_beta=2"), "1 asked");
+  EXPECT_EQ(questions("dgemm_beta=0", "dgemm_beta=1"), "6 asked");
+  EXPECT_EQ(questions("dgemm_beta=1", "dgemm_beta=0"), "6 asked");
+}
+
 TEST(Shortcut, TellsComputeTypesApart) {
   EXPECT_EQ(run_unlogged({"gemm_ex=77", "gemm_ex=68", "lt=77", "lt=68"}), (Words{kInTf32, kByUs, kInTf32, kByUs}));
   EXPECT_EQ(run_unlogged({"lt=77"}, {{"NVIDIA_TF32_OVERRIDE", "0"}}), Words{kByUs});

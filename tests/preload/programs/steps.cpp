@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <map>
@@ -62,6 +63,14 @@ std::pair<int, double> sgemm(cublasHandle_t handle, int m) {
   return multiply([&](float* a, float* b, float* c) {
     return cublasSgemm_v2(handle, kN, kN, m, side, side, &kOne, a, side, b, side, &kZero, c, side);
   });
+}
+
+void dgemm(int beta) {
+  const std::array<double, 2> scalars{1, static_cast<double>(beta)};
+  print(multiply<double>([&](double* a, double* b, double* c) {
+    return cublasDgemm_v2(shared_handle(), kN, kN, side, side, side, scalars.data(), a, side, b, side, &scalars[1], c,
+                          side);
+  }));
 }
 
 void gemm_ex(int compute_type, int algorithm) {
@@ -196,6 +205,7 @@ std::map<std::string_view, void (*)(int)> all_steps() {
            return cublasSgemm_v2(shared_handle(), kN, kN, side, side, side, &kZero, a, side, c, side, &kZero, c, side);
          }));
        }},
+      {"dgemm_beta", dgemm},
       {"gemm_ex", [](int compute_type) { gemm_ex(compute_type, CUBLAS_GEMM_DEFAULT); }},
       {"gemm_ex_algorithm", [](int algorithm) { gemm_ex(CUBLAS_COMPUTE_32F, algorithm); }},
       {"lt", [](int compute_type) { lt_matmul(compute_type, 0); }},

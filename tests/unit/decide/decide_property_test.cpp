@@ -113,6 +113,7 @@ RC_GTEST_PROP(DecideAlways, AnswersTheSameWithACacheThatOtherCallsFilled, ()) {
     drawn.device = one_of({kH100, kAda});
     drawn.call.state.math_mode = one_of({MathMode::standard, MathMode::pedantic});
     drawn.options.scratch_cap = one_of<std::size_t>({0, 1 << 30});
+    drawn.call.problem.beta.value = one_of({0.0, 1.0});
   }
 }
 
@@ -136,8 +137,9 @@ RC_GTEST_PROP(DecideAlways, ForwardsWhatIsRememberedAsForwarded, ()) {
   for (int change = 0; change < 8; ++change) {
     redraw_state(drawn.call);
     const auto read_mode = [&] { return drawn.call.state.math_mode; };
-    RC_ASSERT(!remembered.holds(kFingerprint, read_mode) || drawn.decision().route == Route::vendor);
-    RC_ASSERT(!remembered.holds(kFingerprint ^ 0x100, read_mode));
+    const auto reads_c = [&] { return std::optional(may_read_c(drawn.call.problem)); };
+    RC_ASSERT(!remembered.holds(kFingerprint, read_mode, reads_c) || drawn.decision().route == Route::vendor);
+    RC_ASSERT(!remembered.holds(kFingerprint ^ 0x100, read_mode, reads_c));
   }
 }
 

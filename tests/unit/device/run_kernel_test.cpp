@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kCap = std::size_t{64} << 20;
 constexpr int kSide = 640;
-constexpr int kDepth = 64;
+constexpr int kDepth = 128;
 
 // A product of ones on the split kernel, just large enough to need scratch.
 struct Ones {
