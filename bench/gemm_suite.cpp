@@ -109,7 +109,7 @@ void add_shapes(const BenchOptions& options, const std::vector<Shape>& shapes, J
   };
   for (Shape shape : shapes) {
     shape.problem.element = options.f64 ? Element::f64 : Element::f32;
-    shape.problem.beta.value = options.beta;
+    shape.problem.beta.value = options.f64 ? options.beta : static_cast<float>(options.beta);
     for (const FamilyInfo& family : families()) {
       if (options.families.empty() ? family.family != Family::normal : !asked("all") && !asked(family.name)) continue;
       kind.group = shape.group;

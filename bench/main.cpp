@@ -1,5 +1,6 @@
 // gemmshim_bench: restarts itself under the shim, and hands each job to Google Benchmark, which writes the JSON.
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -92,6 +93,7 @@ void describe_setting(const Bench& bench) {
       {"gemmshim", GEMMSHIM_VERSION},
       {"mode", bench.options.each_kernel ? "each kernel" : std::string(name_of(settings().options.mode))},
       {"math_mode", bench.options.math_mode},
+      {"beta", fmt::to_string(bench.options.beta)},
   };
   for (const auto& [name, value] : facts) {
     benchmark::AddCustomContext(name, value);

@@ -10,6 +10,7 @@ constexpr std::array kFamilies{
     FamilyInfo{Family::normal, "normal", DataKind::ordinary},
     FamilyInfo{Family::scaled, "scaled", DataKind::ordinary},
     FamilyInfo{Family::uniform, "uniform", DataKind::ordinary},
+    FamilyInfo{Family::rounded, "rounded", DataKind::ordinary},
     FamilyInfo{Family::relu, "relu", DataKind::ordinary},
     FamilyInfo{Family::softmax, "softmax", DataKind::ordinary},
     FamilyInfo{Family::outliers, "outliers", DataKind::ordinary},

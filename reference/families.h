@@ -14,6 +14,7 @@ enum class Family : std::uint8_t {
   normal,
   scaled,
   uniform,
+  rounded,
   relu,
   softmax,
   outliers,

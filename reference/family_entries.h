@@ -42,6 +42,15 @@ GEMMSHIM_HOST_DEVICE inline float non_finite(const Place& at, float x) {
   return at.first ? x : x > 0 ? 1.0F : 0.0F;
 }
 
+// Uniform, with the bits of FP16 and of BF16 in turn, and now and then a line of ones.
+GEMMSHIM_HOST_DEVICE inline float rounded(const Place& at) {
+  if (at.line % 61 == 9) return 1;
+  const int bits = at.line % 2 == 0 ? 11 : 8;
+  int exponent = 0;
+  const float fraction = frexpf(at.own().uniform(), &exponent);
+  return ldexpf(rintf(ldexpf(fraction, bits)), exponent - bits);
+}
+
 GEMMSHIM_HOST_DEVICE inline float integer(const Place& at, int limit) {
   return static_cast<float>(at.own().between(-limit, limit));
 }
@@ -56,6 +65,8 @@ GEMMSHIM_HOST_DEVICE inline float entry(Family family, const Place& at) {
       return times_power_of_two(x, at.of_line, 40);
     case Family::uniform:
       return at.own().uniform();
+    case Family::rounded:
+      return at.first ? rounded(at) : at.own().uniform();
     case Family::relu:
       return at.first ? fmaxf(x - 0.5F, 0) : x;
     case Family::softmax:

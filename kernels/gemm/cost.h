@@ -21,9 +21,9 @@ constexpr double overlapped(double first, double second, double third = 0) {
 
 constexpr double real(std::int64_t count) { return static_cast<double>(count); }
 
-// Whether the results of a batch that is not empty have so many entries in all.
+// Whether the results have so many entries in all.
 constexpr bool has_entries(const GemmProblem& problem, int entries) {
-  return problem.m * problem.n >= ceil_div<std::int64_t>(entries, problem.batch);
+  return problem.batch > 0 && problem.m * problem.n >= ceil_div<std::int64_t>(entries, problem.batch);
 }
 
 constexpr double operand_bytes(const GemmProblem& problem) {

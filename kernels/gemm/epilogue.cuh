@@ -72,6 +72,13 @@ class Epilogue {
     if (gemm.bias.data != nullptr) bias_ = corner(gemm.bias, false, batch, row, 0);
   }
 
+  // The same for the tile's columns before `end`.
+  __device__ Epilogue up_to(int end) const {
+    Epilogue narrowed = *this;
+    narrowed.columns_ = min(columns_, end);
+    return narrowed;
+  }
+
   __device__ int rows() const { return rows_; }
   __device__ int columns() const { return columns_; }
   __device__ bool is_plain() const { return plain_; }  // only alpha applies

@@ -60,19 +60,26 @@ class ThreadEntries {
 
 class DoubleSums : public ThreadEntries {
  public:
-  __device__ DoubleSums(unsigned thread, const Arguments& /*arguments*/) : ThreadEntries(thread) {}
+  __device__ DoubleSums(unsigned thread, const Arguments& arguments, const TileCorner& tile)
+      : ThreadEntries(thread),
+        has_entries_(tile.row + spot(0, 0).i < arguments.gemm.m && tile.column + spot(0, 0).j < arguments.gemm.n) {}
 
-  __device__ __forceinline__ void add(const Fragments& fragments) { add_to(sums_, fragments); }
+  // FP64 is slow on many GPUs, so warps past the edge of a narrow result leave it to the others.
+  __device__ __forceinline__ void add(const Fragments& fragments) {
+    if (has_entries_) add_to(sums_, fragments);
+  }
+
   __device__ void end_step(int /*step*/) {}
   __device__ float result(int i, int j) const { return static_cast<float>(sums_[j * 8 + i]); }
 
  private:
+  bool has_entries_;
   double sums_[64] = {};
 };
 
 class BlockedSums : public ThreadEntries {
  public:
-  __device__ BlockedSums(unsigned thread, const Arguments& arguments)
+  __device__ BlockedSums(unsigned thread, const Arguments& arguments, const TileCorner& /*tile*/)
       : ThreadEntries(thread), step_mask_(arguments.steps_per_block - 1) {}
 
   __device__ __forceinline__ void add(const Fragments& fragments) { add_to(block_, fragments); }
@@ -102,7 +109,7 @@ __global__ __launch_bounds__(kThreads, 1) void fma_tiled(const __grid_constant__
   __shared__ Shared shared;
   const TilePlace place = arguments.order.place(blockIdx.x);
   const TileCorner tile{place.batch, place.row * kTile, place.column * kTile};
-  Sums sums(threadIdx.x, arguments);
+  Sums sums(threadIdx.x, arguments, tile);
   sum_tile<0, kAlongKA, kAlongKB>(sums, arguments.gemm, tile, shared, threadIdx.x);
   store_tile(sums, arguments.gemm, tile);
 }

@@ -52,13 +52,13 @@ struct Model {
 };
 
 inline constexpr Model kModel{.tiles = {{0.42, 0.0472, 0.0103, 0.884},
-                                        {0.479, 0.0727, 0.000112, 0.88},
-                                        {0.444, 0.0653, 0.000274, 0.898},
+                                        {0.479, 0.0727, 0.000106, 0.88},
+                                        {0.444, 0.0654, 0.000193, 0.898},
                                         {0.564, 0.076, 0.0217, 0.925},
                                         {0.472, 0.0491, 0.0488, 0.99}},
                               .launch_us = 2.87,
                               .ragged_factor = 1.3,
-                              .tail_factor = 0.00245};
+                              .tail_factor = 0.00222};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

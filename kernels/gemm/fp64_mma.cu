@@ -132,14 +132,7 @@ __global__ __launch_bounds__(kMostWarps* kWarp,
   const auto epilogue = [&] {
     // The largest tile leaves no registers to keep its place in.
     const TilePlace place = arguments.order.place(kShort == kLong && kLong == 32 ? ptx::opaque(tile) : tile);
-    const int long_row = place.row * kLong;
-    const int short_row = place.column * kShort;
-    const int long_rows = gemm.m - long_row;
-    const int short_rows = gemm.n - short_row;
-    return Epilogue<T>(gemm, place.batch, layout.exchanged ? short_row : long_row,
-                       layout.exchanged ? long_row : short_row,
-                       min(layout.exchanged ? short_rows : long_rows, layout.rows()),
-                       min(layout.exchanged ? long_rows : short_rows, slice.end_column(layout.columns())));
+    return epilogue_of<T>(gemm, place, {kLong, kShort}, layout.exchanged).up_to(slice.end_column(layout.columns()));
   };
   double* mine = staged + warp * Layout::kSize;
   if (warp_slices == 1) {

@@ -79,8 +79,8 @@ struct Model {
   double part_us;  // to read 1024 sums back from scratch
 };
 
-inline constexpr Model kModel{.tiles = {{0.804, 0.0648, 0.0579, 0.938, 0.999},
-                                        {0.619, 0.0485, 0.0465, 0.99, 1.05},
+inline constexpr Model kModel{.tiles = {{0.804, 0.0648, 0.0579, 0.938, 0.998},
+                                        {0.619, 0.0485, 0.0465, 0.989, 1.05},
                                         {0.751, 0.0606, 0.0481, 0.973, 0.96},
                                         {0.578, 0.0428, 0.0602, 1.15, 1.05},
                                         {0.909, 0.0658, 0.0784, 1.1, 1.07}},
@@ -89,7 +89,7 @@ inline constexpr Model kModel{.tiles = {{0.804, 0.0648, 0.0579, 0.938, 0.999},
                               .staging_us = 0.0337,
                               .c_us = 0.126,
                               .ragged_row_us = 0.00037,
-                              .memory = {0.991, 1.08, 0.85, 0.716, 1.96},
+                              .memory = {0.992, 1.08, 0.85, 0.716, 1.96},
                               .tail_factor = 0.305,
                               .cluster_us = 1.19,
                               .scratch_us = 1.4,

@@ -13,8 +13,8 @@ namespace gemmshim::split_wgmma {
 inline constexpr int kTopExponent = 14;
 inline constexpr float kLowScale = 0x1p11F;
 
-// What a sum of hi x hi loses on average as the tensor core truncates, and gets back. Sums of one sign lose 1.3 units,
-// and those of mixed signs 0.8. Products of shorter entries may be summed exactly, so they get nothing.
+// What a sum of hi x hi gets back, as the tensor core truncates it: by 1.3 units on average where all terms have one
+// sign. That is where a full line meets a long one. Shorter products lose little or nothing, and get nothing.
 inline constexpr float kTruncatedShare = 0x1p-24F;
 
 // A scaled entry below this is small: its term may be off by 2^-34 of its partner, which is under 2^15.
@@ -36,6 +36,8 @@ struct alignas(8) RowSummary {
   static constexpr std::uint16_t kNotFinite = 8;
   static constexpr std::uint16_t kUntrusted = 16;  // not finite, or sparse
   static constexpr std::uint16_t kWatched = 32;    // needs the guard even if no entry is small
+  static constexpr std::uint16_t kLong = 64;       // some entry has 6 bits or more
+  static constexpr std::uint16_t kFull = 128;  // some entry fills hi; of integers, which must stay exact, overfills it
 
   std::uint32_t small;    // entries that are not zero, and below kSmall once scaled
   std::int16_t exponent;  // 2^exponent undoes the scaling

@@ -100,7 +100,6 @@ struct PackPiece {
 // What a row holds. Integers only, so that the order in which threads add to it does not matter.
 struct RowTally {
   static constexpr unsigned kFraction = 1U << 31;
-  static constexpr unsigned kBitsBeyondHalf = (1U << 13) - 1;
 
   unsigned largest;  // a magnitude's bits, in which NaN is above everything
   unsigned nonzeros;
@@ -169,16 +168,21 @@ struct RowTally {
     atomicMax(&shared_total.last, last);
   }
 
+  // Whether some entry has at least so many significant bits.
+  __device__ bool has_bits(int count) const { return (bits & ((1U << (25 - count)) - 1)) != 0; }
+
   __device__ std::uint16_t flags(int exponent) const {
     if (nonzeros == 0) return RowFacts::kZero;
     const bool finite = isfinite(__uint_as_float(largest));
     const bool untrusted = !finite || nonzeros <= kSparseRow;
     const bool integers = (bits & kFraction) == 0;
-    const bool needs_low = (bits & kBitsBeyondHalf) != 0;
+    const bool needs_low = has_bits(12);
+    const bool full = integers ? needs_low : has_bits(11);
     const bool watched =
         untrusted || (integers && needs_low) || exponent < kLeastTameExponent || exponent > kMostTameExponent;
     return integers * RowFacts::kIntegers | needs_low * RowFacts::kNeedsLow | !finite * RowFacts::kNotFinite |
-           untrusted * RowFacts::kUntrusted | watched * RowFacts::kWatched;
+           untrusted * RowFacts::kUntrusted | watched * RowFacts::kWatched | has_bits(6) * RowFacts::kLong |
+           full * RowFacts::kFull;
   }
 };
 

@@ -111,12 +111,16 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
 __device__ __forceinline__ void stage_sums(float (&sums)[64], const float (&cross)[64], const StridedGemm& gemm,
                                            ProductShared& shared, bool first_block, bool last_block, int job_parity) {
   if (first_block) shared.tile_empty.wait(job_parity);
-  const float truncated = shared.tile.has_full_lines() ? kTruncatedShare * kLowScale : 0;
-#pragma unroll
-  for (int e = 0; e < 64; ++e) sums[e] = fmaf(fmaf(sums[e], truncated, cross[e]), 1 / kLowScale, sums[e]);
   const unsigned thread = ptx::opaque(threadIdx.x);
   const unsigned lane = thread % kWarp;
   const unsigned column = thread / kWarp * 16 + lane / 4;
+  const RowBits truncated[]{shared.tile.truncated_rows(column), shared.tile.truncated_rows(column + 8)};
+#pragma unroll
+  for (int e = 0; e < 64; ++e) {
+    const unsigned rows = truncated[e / 2 % 2].at[e / 16] >> lane % 4 * 2;
+    const bool lost = (rows & 1U << (e / 4 % 4 * 8 + e % 2)) != 0;
+    sums[e] = fmaf(lost ? fmaf(sums[e], kTruncatedShare * kLowScale, cross[e]) : cross[e], 1 / kLowScale, sums[e]);
+  }
   const auto staged = [&](int pair) -> float2& {
     float* first = &shared.tile.at(pair / 2 % 4 * 8 + lane % 4 * 2, column) + pair / 8 * 32 + pair % 2 * 8 * kTile;
     return *reinterpret_cast<float2*>(first);

@@ -96,7 +96,9 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
 
 GEMMSHIM_KERNEL_EXPORT gemmshim::LaunchStatus gemmshim_launch_split_wgmma(const gemmshim::GemmProblem* problem,
                                                                           const gemmshim::Launch* launch) noexcept {
-  using namespace gemmshim::split_wgmma;
-  if (!splits(*problem)) return gemmshim::fma_tiled::run(*problem, *launch);
-  return run(*problem, gemmshim::best_plan<kModel>(*problem, *launch), *launch);
+  using namespace gemmshim;
+  if (split_wgmma::splits(*problem)) return run(*problem, best_plan<split_wgmma::kModel>(*problem, *launch), *launch);
+  if (split_direct::fit(*problem, launch->device, launch->scratch_cap).accepted())
+    return run(*problem, best_plan<split_direct::kModel>(*problem, *launch), *launch);
+  return fma_tiled::run(*problem, *launch);
 }

@@ -8,6 +8,7 @@
 #include "kernels/gemm/fma_tiled_plan.h"
 #include "kernels/gemm/integer_math.h"
 #include "kernels/gemm/slicing.h"
+#include "kernels/gemm/split_direct_plan.h"
 #include "kernels/launch.h"
 #include "kernels/registry.h"
 
@@ -21,10 +22,9 @@ inline constexpr int kRowFactsBytes = 16;
 inline constexpr int kPackStepsPerWarp = 4;  // which it holds in registers, for 8 rows
 
 // Two halves hold 23 bits. That would show against cuBLAS in short sums, and in small results, where cuBLAS divides
-// k. Those take fma_tiled's loop instead.
+// k. For those, split_direct stands in where it can, and else fma_tiled.
 constexpr bool splits(const GemmProblem& problem) {
-  return problem.batch > 0 && problem.k >= 128 && std::min(problem.m, problem.n) >= 128 &&
-         has_entries(problem, 600 * 600);
+  return problem.k >= 128 && std::min(problem.m, problem.n) >= 128 && has_entries(problem, 600 * 600);
 }
 
 // The part of a problem that is packed at one time.
@@ -222,9 +222,10 @@ inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t
   if (problem.element != Element::f32) return {Decline::element_type};
   if (!fits_strided_gemm(problem)) return {Decline::shape};
   if (!splits(problem)) {
-    Fit unsplit = fma_tiled::fit(problem, device, scratch_cap);
-    unsplit.last_resort = true;  // so that the rules name the kernel that does the work
-    return unsplit;
+    Fit stand_in = split_direct::fit(problem, device, scratch_cap);
+    if (!stand_in.accepted()) stand_in = fma_tiled::fit(problem, device, scratch_cap);
+    stand_in.last_resort = true;  // so that the rules name the kernel that does the work
+    return stand_in;
   }
   const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
   if (!best.found()) return {Decline::scratch_cap};

@@ -30,6 +30,8 @@ struct Columns {
   int end;
 };
 
+using RowBits = Vector<unsigned, kTile / kWarp>;
+
 class StagedTile {
  public:
   // The swizzle keeps the four columns that half a warp writes at once in different banks.
@@ -52,20 +54,22 @@ class StagedTile {
   __device__ __forceinline__ void prepare(const Summaries<Team>& summaries, const float* c_corner, std::uint32_t ld,
                                           const Team& team) {
     bool watched = false;
-    bool short_line = false;
 #pragma unroll
     for (int index = 0; index < summaries.kCount; ++index) {
       const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
       scales_[summaries.line(team, index)] = power_of_two(summary.exponent);
       watched |= (summary.guard_flags() & RowSummary::kWatched) != 0;
-      short_line |= (summary.flags & (RowSummary::kNeedsLow | RowSummary::kZero)) == 0;
+      const unsigned long_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kLong);
+      const unsigned full_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kFull);
+      if (const unsigned line = team.thread + index * Team::kThreads; line % kWarp == 0 && line < 2 * kTile) {
+        long_lines_[line / kWarp] = long_lines;
+        full_lines_[line / kWarp] = full_lines;
+      }
     }
     watched = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(watched);
-    short_line = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(short_line);
     const bool holds_c = c_corner != nullptr && !watched;
     if (team.thread == 0) {
       watched_ = watched;
-      full_lines_ = !short_line;
       holds_c_ = holds_c;
     }
     if (holds_c) load(c_corner, ld, team);
@@ -73,11 +77,16 @@ class StagedTile {
 
   // A watched tile is staged still scaled, for the guard.
   __device__ bool watched() const { return watched_; }
-  // Whether every line, but those of zeros, has entries of more bits than hi holds.
-  __device__ bool has_full_lines() const { return full_lines_; }
   __device__ bool holds_c() const { return holds_c_; }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
+
+  // A bit for each row whose sum in column `j` the tensor core truncates.
+  __device__ RowBits truncated_rows(unsigned j) const {
+    const auto among = [&](const unsigned* lines) { return (lines[(kTile + j) / kWarp] >> j % kWarp & 1) != 0; };
+    if (!among(long_lines_)) return {};
+    return *reinterpret_cast<const RowBits*>(among(full_lines_) ? long_lines_ : full_lines_);
+  }
 
   // Adds what the cluster's other block holds in these columns. It waits for both blocks' other warps to end.
   template <class Team>
@@ -192,9 +201,10 @@ class StagedTile {
   }
 
   alignas(16) float sums_[kTile * kTile];
-  float scales_[2 * kTile];  // of the rows, then of the columns
+  float scales_[2 * kTile];                                  // of the rows, then of the columns
+  alignas(RowBits) unsigned long_lines_[2 * kTile / kWarp];  // a bit for each, in the same order
+  alignas(RowBits) unsigned full_lines_[2 * kTile / kWarp];
   bool watched_;
-  bool full_lines_;
   bool holds_c_;
   int verdict_;
 };

@@ -37,7 +37,8 @@ inline std::uint64_t fingerprint_of(const Site& site, const GemvArguments& given
 // For a real product whose types are all alike. Empty if cuBLAS will reject the call.
 template <class Arguments>
 std::optional<bool> may_read_c(const Site& site, const Arguments& given) {
-  const std::optional<bool> on_device = has_device_pointer_mode(site.major, given.handle);
+  const std::optional<bool> on_device =
+      given.api == Api::legacy ? false : has_device_pointer_mode(site.major, given.handle);
   if (!on_device || given.beta == nullptr) return std::nullopt;
   return *on_device || host_scalar(given.beta, given.a.type == DataType::f64 ? Element::f64 : Element::f32) != 0;
 }

@@ -14,8 +14,8 @@ constexpr double vendor_host_us(const GemmProblem& problem) {
   return is_matrix_by_vector(problem) || problem.k == 1 ? 6.7 : 8.9;
 }
 
-// How far our estimate must be ahead. The models are least sure of vectors, and of large results with short sums.
-// With these leads, 10 of 4000 timed shapes were routed and lost more than 2%; with none, 30.
+// How far our estimate must be ahead. The models are least sure of large results with short sums. With these leads,
+// 13 of 9866 timed shapes were routed and lost more than 2%; a lead of 1.5 left three, and cost 9% on average.
 constexpr double needed_lead(const GemmProblem& problem) {
   return problem.k <= 256 && has_entries(problem, 1 << 18) ? 1.2 : 1.1;
 }

@@ -44,24 +44,28 @@ struct VendorModel {
     double term_ps;        // and for each of its terms
     double matrix_ns;      // for each matrix of a batch
     double depth_ns;       // for each of k, where too few blocks run to hide it
-    double c_factor;       // times one read of C
   };
 
   OfKind kinds[static_cast<int>(VendorKind::count)];
+  double c_factor;  // times one read of C
 };
 
-inline constexpr VendorModel kVendorModel{{
-    {3.25, 0.962, 18.5, 0.613, 0.474, 0.00745, 29.3},   // dots
-    {3.16, 0.894, 0.0353, 0.762, 0.881, 0.0069, 3.24},  // vector
-    {3.87, 0.0208, 0.631, 0.0657, 0.1, 0.0893, 13.4},   // two_vectors
-    {3.39, 0.0433, 1.03, 0.0504, 0.1, 0.1, 1.46},       // outer
-    {9.19, 0.393, 0.0026, 0.0566, 0.1, 0.2, 1.1},       // narrow
-    {3.28, 1.16, 1.25, 0.0507, 0.113, 15.6, 1.05},      // tiny_batched
-    {3.37, 1.26, 1.13, 0.0448, 0.00107, 16.4, 1.26},    // batched
-    {3.22, 1.26, 1.2, 0.0426, 0.1, 16.4, 1.34},         // shallow
-    {8.85, 1.42, 0.062, 0.0555, 0.1, 0.26, 19.7},       // deep
-    {9.57, 1.22, 1.9, 0.041, 0.1, 1.79, 1.36},          // other
-}};
+inline constexpr VendorModel kVendorModel{
+    .kinds =
+        {
+            {3.26, 0.962, 18.6, 0.618, 0.54, 0.00744},     // dots
+            {3.15, 0.892, 0.0305, 0.772, 0.885, 0.00689},  // vector
+            {3.86, 0.0117, 0.732, 0.0657, 0.1, 0.0893},    // two_vectors
+            {3.37, 0.039, 1.05, 0.0508, 0.1, 0.1},         // outer
+            {9.19, 0.388, 0.0024, 0.0566, 0.1, 0.2},       // narrow
+            {3.28, 1.15, 1.24, 0.051, 0.113, 15.5},        // tiny_batched
+            {3.37, 1.26, 1.12, 0.0447, 0.000989, 16.4},    // batched
+            {3.22, 1.26, 1.2, 0.0426, 0.1, 16.4},          // shallow
+            {8.88, 1.43, 0.0566, 0.0557, 0.1, 0.259},      // deep
+            {9.57, 1.22, 1.91, 0.041, 0.1, 1.79},          // other
+        },
+    .c_factor = 1.34,
+};
 
 constexpr bool is_matrix_by_vector(const GemmProblem& problem) {
   return std::min(problem.m, problem.n) == 1 && problem.batch == 1;
@@ -74,7 +78,7 @@ constexpr double vendor_us(const VendorModel& model, const GemmProblem& problem,
   const double computing_us = 1e-6 * entries * (costs.entry_ps + costs.term_ps * real(round_up(problem.k, 8))) +
                               1e-3 * costs.matrix_ns * real(problem.batch - 1);
   const double reading_us = costs.memory_factor * operand_bytes(problem) / bytes_per_us(problem, device);
-  const double c_us = costs.c_factor * c_bytes(problem) / bytes_per_us(problem, device);
+  const double c_us = model.c_factor * c_bytes(problem) / bytes_per_us(problem, device);
   return costs.launch_us + c_us + overlapped(computing_us, reading_us, 1e-3 * costs.depth_ns * real(problem.k));
 }
 

@@ -67,6 +67,9 @@ TEST(Edges, ShortEntriesTimesLongOnesAreExactWhereFp32Is) {
   expect_every_entry(line_with(kLong), line_with(1.75F), 1.75F * kLong * kDepth);
 }
 
+// Integers that just fill a half, so that the guard does not see them.
+TEST(Edges, IntegersOfElevenBitsAreExact) { expect_every_entry(line_with(2047), line_with(63), 2047.0F * 63 * kDepth); }
+
 // Every running sum is finite, though that of the last terms alone is not.
 TEST(Edges, AScaledSliceOfASumDoesNotOverflowAlone) {
   constexpr int kDeep = 256;

@@ -112,6 +112,12 @@ RC_GTEST_PROP(Rules, FindAKernelThatNeedsNoScratch, ()) {
 
 TEST(SplitWgmma, DoesNotSplitAnEmptyBatch) { EXPECT_FALSE(split_wgmma::splits(shape(600, 600, 128, 0))); }
 
+// A policy may name it for these.
+TEST(SplitWgmma, IsAsFastAsSplitDirectOnSumsTooShortForIt) {
+  const GemmProblem problem = shape(4096, 4096, 64);
+  EXPECT_EQ(split_wgmma::fit(problem, kH200, kGiB).estimated_us, split_direct::fit(problem, kH200, kGiB).estimated_us);
+}
+
 TEST(SplitWgmma, DeclinesWhereNotEvenOneTileFitsUnderTheCap) {
   EXPECT_EQ(split_wgmma::fit(shape(1024, 1024, 65536), kH200, 16 << 20).decline, Decline::scratch_cap);
 }
