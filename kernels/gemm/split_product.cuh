@@ -106,21 +106,34 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
   }
 }
 
+// Adds the hi x lo products, and what truncation took. The thread has rows `row` and the next of every 8, in columns
+// `column` and 8 on.
+__device__ __forceinline__ void complete_sums(float (&sums)[64], float (&cross)[64], const StagedTile& tile,
+                                              unsigned row, unsigned column) {
+  const auto give_back = [&](int e) { cross[e] = fmaf(sums[e], kTruncatedShare * kLowScale, cross[e]); };
+  if (tile.all_truncated()) {
+#pragma unroll
+    for (int e = 0; e < 64; ++e) give_back(e);
+  } else {
+    const RowBits truncated[]{tile.truncated_rows(column), tile.truncated_rows(column + 8)};
+#pragma unroll
+    for (int e = 0; e < 64; ++e) {
+      if ((truncated[e / 2 % 2].at[e / 16] >> row & 1U << (e / 4 % 4 * 8 + e % 2)) != 0) give_back(e);
+    }
+  }
+#pragma unroll
+  for (int e = 0; e < 64; ++e) sums[e] = fmaf(cross[e], 1 / kLowScale, sums[e]);
+}
+
 // Completes a thread's sums and moves them to the staged tile, where they join those of the job's earlier blocks of
 // steps. Scaling is undone here: beside running tensor cores, the finishers get too few issue slots for it.
-__device__ __forceinline__ void stage_sums(float (&sums)[64], const float (&cross)[64], const StridedGemm& gemm,
+__device__ __forceinline__ void stage_sums(float (&sums)[64], float (&cross)[64], const StridedGemm& gemm,
                                            ProductShared& shared, bool first_block, bool last_block, int job_parity) {
   if (first_block) shared.tile_empty.wait(job_parity);
   const unsigned thread = ptx::opaque(threadIdx.x);
   const unsigned lane = thread % kWarp;
   const unsigned column = thread / kWarp * 16 + lane / 4;
-  const RowBits truncated[]{shared.tile.truncated_rows(column), shared.tile.truncated_rows(column + 8)};
-#pragma unroll
-  for (int e = 0; e < 64; ++e) {
-    const unsigned rows = truncated[e / 2 % 2].at[e / 16] >> lane % 4 * 2;
-    const bool lost = (rows & 1U << (e / 4 % 4 * 8 + e % 2)) != 0;
-    sums[e] = fmaf(lost ? fmaf(sums[e], kTruncatedShare * kLowScale, cross[e]) : cross[e], 1 / kLowScale, sums[e]);
-  }
+  complete_sums(sums, cross, shared.tile, lane % 4 * 2, column);
   const auto staged = [&](int pair) -> float2& {
     float* first = &shared.tile.at(pair / 2 % 4 * 8 + lane % 4 * 2, column) + pair / 8 * 32 + pair % 2 * 8 * kTile;
     return *reinterpret_cast<float2*>(first);

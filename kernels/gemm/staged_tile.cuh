@@ -54,11 +54,13 @@ class StagedTile {
   __device__ __forceinline__ void prepare(const Summaries<Team>& summaries, const float* c_corner, std::uint32_t ld,
                                           const Team& team) {
     bool watched = false;
+    bool some_not_full = false;
 #pragma unroll
     for (int index = 0; index < summaries.kCount; ++index) {
       const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
       scales_[summaries.line(team, index)] = power_of_two(summary.exponent);
       watched |= (summary.guard_flags() & RowSummary::kWatched) != 0;
+      some_not_full |= (summary.flags & RowSummary::kFull) == 0;
       const unsigned long_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kLong);
       const unsigned full_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kFull);
       if (const unsigned line = team.thread + index * Team::kThreads; line % kWarp == 0 && line < 2 * kTile) {
@@ -67,9 +69,11 @@ class StagedTile {
       }
     }
     watched = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(watched);
+    some_not_full = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(some_not_full);
     const bool holds_c = c_corner != nullptr && !watched;
     if (team.thread == 0) {
       watched_ = watched;
+      all_truncated_ = !some_not_full;
       holds_c_ = holds_c;
     }
     if (holds_c) load(c_corner, ld, team);
@@ -80,6 +84,8 @@ class StagedTile {
   __device__ bool holds_c() const { return holds_c_; }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
+
+  __device__ bool all_truncated() const { return all_truncated_; }
 
   // A bit for each row whose sum in column `j` the tensor core truncates.
   __device__ RowBits truncated_rows(unsigned j) const {
@@ -205,6 +211,7 @@ class StagedTile {
   alignas(RowBits) unsigned long_lines_[2 * kTile / kWarp];  // a bit for each, in the same order
   alignas(RowBits) unsigned full_lines_[2 * kTile / kWarp];
   bool watched_;
+  bool all_truncated_;
   bool holds_c_;
   int verdict_;
 };
