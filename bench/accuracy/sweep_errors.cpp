@@ -1,6 +1,5 @@
 // sweep_errors: holds the kernels to the promise for ordinary data on thousands of seeded shapes. How cuBLAS divides k,
 // and so how little it errs, jumps from one shape to the next, so no short list of shapes can stand for the rest.
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
 
@@ -9,6 +8,7 @@
 #include "bench/measure/device_reference.h"
 #include "bench/measure/race.h"
 #include "bench/shapes.h"
+#include "bench/tool.h"
 #include "reference/random.h"
 
 namespace gemmshim {
@@ -87,9 +87,7 @@ class Sweep {
   bool all_kept_ = true;
 };
 
-int run(int argc, char** argv) {
-  Options options;
-  CLI::App app("Prints each kernel's highest rms error on ordinary data, in times cuBLAS's.", "sweep_errors");
+void add_options(CLI::App& app, Options& options) {
   app.footer("Exit status: 1 if the promise was broken, 2 for bad usage or no GPU.");
   app.add_option("SHAPE", options.shapes, "[TN:]MxNxK[xBATCH], in place of drawn shapes");
   app.add_option("--count", options.count, "Of shapes to draw")->check(CLI::Range(1, 1000000))->capture_default_str();
@@ -107,11 +105,9 @@ int run(int argc, char** argv) {
     const FamilyInfo* family = find_family(name);
     return family != nullptr && family->kind == DataKind::ordinary ? "" : name + " is not an ordinary family";
   });
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
+}
+
+int run(const Options& options) {
   std::vector<Shape> shapes = accuracy_shapes(options.shapes.empty() ? options.count : 0, options.seed);
   std::ranges::transform(options.shapes, std::back_inserter(shapes), parse_shape);
   Sweep sweep(options);
@@ -125,10 +121,8 @@ int run(int argc, char** argv) {
 }  // namespace gemmshim
 
 int main(int argc, char** argv) {
-  try {
-    return gemmshim::run(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "sweep_errors: " << error.what() << '\n';
-    return 2;
-  }
+  gemmshim::Options options;
+  return gemmshim::run_tool(
+      "sweep_errors", "Prints each kernel's highest rms error on ordinary data, in times cuBLAS's.", argc, argv,
+      [&](CLI::App& app) { add_options(app, options); }, [&] { return run(options); });
 }

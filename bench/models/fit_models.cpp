@@ -2,15 +2,14 @@
 #include <cminpack.h>
 #include <fmt/ranges.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <iostream>
 #include <map>
 #include <sstream>
 
 #include "bench/models/planners.h"
+#include "bench/tool.h"
 
 namespace gemmshim {
 namespace {
@@ -150,19 +149,12 @@ void fit_all(const std::vector<Sample>& all) {
 }  // namespace gemmshim
 
 int main(int argc, char** argv) {
-  try {
-    std::vector<std::string> paths;
-    CLI::App app("Fits the cost models to the output of this build's time_plans. Needs no GPU.", "fit_models");
-    app.add_option("FILE", paths)->required()->check(CLI::ExistingFile);
-    try {
-      app.parse(argc, argv);
-    } catch (const CLI::ParseError& error) {
-      return app.exit(error) == 0 ? 0 : 2;
-    }
-    gemmshim::fit_all(gemmshim::read_samples(paths));
-    return 0;
-  } catch (const std::exception& error) {
-    std::cerr << "fit_models: " << error.what() << '\n';
-    return 2;
-  }
+  std::vector<std::string> paths;
+  return gemmshim::run_tool(
+      "fit_models", "Fits the cost models to the output of this build's time_plans. Needs no GPU.", argc, argv,
+      [&](CLI::App& app) { app.add_option("FILE", paths)->required()->check(CLI::ExistingFile); },
+      [&] {
+        gemmshim::fit_all(gemmshim::read_samples(paths));
+        return 0;
+      });
 }

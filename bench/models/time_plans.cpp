@@ -1,5 +1,4 @@
 // time_plans: checks and times cuBLAS and every promising plan of every kernel on seeded shapes, for fit_models.
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -11,6 +10,7 @@
 #include "bench/measure/operands.h"
 #include "bench/models/planners.h"
 #include "bench/shapes.h"
+#include "bench/tool.h"
 
 namespace gemmshim {
 namespace {
@@ -115,37 +115,34 @@ bool time_shapes(const std::vector<Shape>& shapes, Family family) {
   return all_right;
 }
 
-int run(int argc, char** argv) {
+struct Options {
   std::int64_t count = 1000;
   std::uint64_t seed = 1;
   std::string family = "normal";
   std::vector<std::string> given;
-  CLI::App app("Times the kernels' plans and cuBLAS, and writes lines for fit_models to standard output.",
-               "time_plans");
-  app.add_option("SHAPE", given, "[TN:]MxNxK[xBATCH], in place of drawn shapes");
-  app.add_option("--count", count, "Of shapes to draw")->check(CLI::Range(1, 100000))->capture_default_str();
-  app.add_option("--seed", seed)->capture_default_str();
-  app.add_option("--family", family, "Of the data")
+};
+
+void add_options(CLI::App& app, Options& options) {
+  app.add_option("SHAPE", options.given, "[TN:]MxNxK[xBATCH], in place of drawn shapes");
+  app.add_option("--count", options.count, "Of shapes to draw")->check(CLI::Range(1, 100000))->capture_default_str();
+  app.add_option("--seed", options.seed)->capture_default_str();
+  app.add_option("--family", options.family, "Of the data")
       ->check([](const std::string& name) { return find_family(name) != nullptr ? "" : "no such family"; })
       ->capture_default_str();
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  std::vector<Shape> shapes = tuning_shapes(given.empty() ? count : 0, seed);
-  std::ranges::transform(given, std::back_inserter(shapes), parse_shape);
-  return time_shapes(shapes, find_family(family)->family) ? 0 : 1;
+}
+
+int run(const Options& options) {
+  std::vector<Shape> shapes = tuning_shapes(options.given.empty() ? options.count : 0, options.seed);
+  std::ranges::transform(options.given, std::back_inserter(shapes), parse_shape);
+  return time_shapes(shapes, find_family(options.family)->family) ? 0 : 1;
 }
 
 }  // namespace
 }  // namespace gemmshim
 
 int main(int argc, char** argv) {
-  try {
-    return gemmshim::run(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "time_plans: " << error.what() << '\n';
-    return 2;
-  }
+  gemmshim::Options options;
+  return gemmshim::run_tool(
+      "time_plans", "Times the kernels' plans and cuBLAS, and writes lines for fit_models to standard output.", argc,
+      argv, [&](CLI::App& app) { add_options(app, options); }, [&] { return run(options); });
 }
