@@ -83,10 +83,28 @@ Shape draw_layer(const Random& draw) {
   return {"layers", std::array{forward, gradient_of_b, gradient_of_a}.at(draw[4].between(0, 2))};
 }
 
-// Large enough that the plan matters, and small enough to time quickly.
+std::int64_t entries_of(const GemmProblem& problem) {
+  return (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;
+}
+
+double terms_of(const GemmProblem& problem) {
+  return static_cast<double>(problem.m * problem.n * problem.batch) * static_cast<double>(problem.k);
+}
+
+bool is_quick_to_time(const GemmProblem& problem) {
+  return entries_of(problem) < 200'000'000 && terms_of(problem) < 3e10;
+}
+
+// Mostly large enough that the plan matters. Some are layers, as random sizes seldom look like attention's batches.
 Shape draw_for_tuning(const Random& attempts) {
+  constexpr int kShapesForOneLayer = 5;
   for (std::int64_t attempt = 0;; ++attempt) {
     const Random draw = attempts[attempt];
+    if (attempts[-1].one_in(kShapesForOneLayer)) {
+      const GemmProblem layer = draw_layer(draw[11]).problem;
+      if (is_quick_to_time(layer)) return {"tuning", layer};
+      continue;
+    }
     const bool batched = draw[0].one_in(6);
     const std::int64_t step = draw[1].one_in(3) ? 1 : 8;
     const std::int64_t very_long = draw[9].between(4, 21);  // one of the sizes 4 to 6, a sixth of the time
@@ -102,9 +120,8 @@ Shape draw_for_tuning(const Random& attempts) {
                               .k = size(6),
                               .batch = batched ? log_uniform(draw[7], 2, 100000) : 1,
                               .beta = {draw[10].one_in(3) ? 1.0 : 0.0}};
-    const std::int64_t entries = (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;
-    const std::int64_t terms = problem.m * problem.n * problem.k * problem.batch;
-    if (entries > (draw[8].one_in(8) ? 1e4 : 5e5) && entries < 2e8 && terms < 3e10) return {"tuning", problem};
+    if (entries_of(problem) > (draw[8].one_in(8) ? 10'000 : 500'000) && is_quick_to_time(problem))
+      return {"tuning", problem};
   }
 }
 
@@ -126,9 +143,8 @@ Shape draw_for_accuracy(const Random& attempts) {
                               .n = size(5, least_side, most_side),
                               .k = size(6, least_side == 1 ? 1 : 32, draw[9].one_in(10) ? 1e6 : 16384),
                               .batch = draw[7].one_in(8) ? log_uniform(draw[8], 2, 256) : 1};
-    const std::int64_t entries = (problem.m * problem.n + (problem.m + problem.n) * problem.k) * problem.batch;
-    const std::int64_t results = problem.m * problem.n * problem.batch;
-    if (results >= 4096 && entries < 6e7 && results * problem.k < 3e10) return {"accuracy", problem};
+    if (problem.m * problem.n * problem.batch >= 4096 && entries_of(problem) < 60'000'000 && terms_of(problem) < 3e10)
+      return {"accuracy", problem};
   }
 }
 

@@ -28,8 +28,8 @@ std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed);
 // and backward passes of training on 32 to 8192.
 std::vector<Shape> random_layers(std::int64_t count, std::uint64_t seed);
 
-// What the cost models are fitted on: sizes that are multiples of 8 and ones that are not, batches, long sides, and
-// a third with beta = 1.
+// What the cost models are fitted on: sizes that are multiples of 8 and ones that are not, batches, long sides,
+// beta = 1, and layers.
 std::vector<Shape> tuning_shapes(std::int64_t count, std::uint64_t seed);
 
 // With most weight where the split kernels run, and where cuBLAS's error is hardest to match.

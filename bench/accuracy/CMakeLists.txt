@@ -1,3 +1,3 @@
 add_executable(sweep_errors sweep_errors.cpp)
-target_link_libraries(sweep_errors PRIVATE gemmshim_bench_parts CLI11::CLI11)
+target_link_libraries(sweep_errors PRIVATE gemmshim_bench_parts gemmshim_policy CLI11::CLI11)
 add_dependencies(sweep_errors gemmshim_kernels)

@@ -10,6 +10,7 @@
 #include "bench/shapes.h"
 #include "bench/tool.h"
 #include "reference/random.h"
+#include "shim/policy/builtin_rules.h"
 
 namespace gemmshim {
 namespace {
@@ -21,6 +22,8 @@ struct Options {
   std::int64_t count = 1000;
   std::int64_t draws = 1;
   std::uint64_t seed = 1;
+  bool f64 = false;
+  bool only_routed = false;
 };
 
 bool is_among(std::string_view name, const std::vector<std::string>& chosen) {
@@ -31,9 +34,13 @@ class Sweep {
  public:
   explicit Sweep(const Options& options) : options_(options), next_seed_(options.seed << 32) {}
 
-  void check(const Shape& shape) {
-    GemmOperands operands({shape.problem});
-    std::vector<Contender> contenders = accepting_kernels(runner_, operands.problem());
+  void check(GemmProblem shape) {
+    shape.element = options_.f64 ? Element::f64 : Element::f32;
+    const Choice<GemmProblem> choice = choose_kernel(shape, runner_.gpu().info, {.scratch_cap = kDefaultScratchCap});
+    if (options_.only_routed && !choice.beats_vendor) return;
+    GemmOperands operands({shape});
+    std::vector<Contender> contenders =
+        accepting_kernels(runner_, operands.problem(), options_.only_routed ? choice.kernel->name : "");
     std::erase_if(contenders, [&](const Contender& kernel) { return !is_among(kernel.name, options_.kernels); });
     if (contenders.empty()) return;
     contenders.push_back({"cuBLAS", cublas_.prepare(operands.problem())});
@@ -95,6 +102,8 @@ void add_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(1, 1000000))
       ->capture_default_str();
   app.add_option("--seed", options.seed)->capture_default_str();
+  app.add_flag("--f64", options.f64, "DGEMM");
+  app.add_flag("--auto", options.only_routed, "Only the shapes that the built-in rules route, each on its kernel");
   const auto add_list = [&](const char* name, std::vector<std::string>& values) {
     return app.add_option(name, values, "Only these")->type_name("NAME,...")->delimiter(',')->allow_extra_args(false);
   };
@@ -111,7 +120,7 @@ int run(const Options& options) {
   std::vector<Shape> shapes = accuracy_shapes(options.shapes.empty() ? options.count : 0, options.seed);
   std::ranges::transform(options.shapes, std::back_inserter(shapes), parse_shape);
   Sweep sweep(options);
-  for (const Shape& shape : shapes) sweep.check(shape);
+  for (const Shape& shape : shapes) sweep.check(shape.problem);
   if (sweep.tally().empty()) throw std::invalid_argument("none of these kernels takes any of these shapes");
   std::cout << sweep.tally().table();
   return sweep.all_kept() ? 0 : 1;

@@ -51,14 +51,14 @@ struct Model {
   double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{.tiles = {{0.42, 0.0472, 0.0103, 0.884},
-                                        {0.479, 0.0727, 0.000106, 0.88},
-                                        {0.444, 0.0654, 0.000193, 0.898},
-                                        {0.564, 0.076, 0.0217, 0.925},
-                                        {0.472, 0.0491, 0.0488, 0.99}},
-                              .launch_us = 2.87,
-                              .ragged_factor = 1.3,
-                              .tail_factor = 0.00222};
+inline constexpr Model kModel{.tiles = {{0.424, 0.0465, 0.0094, 0.869},
+                                        {0.482, 0.0728, 9.92e-05, 0.872},
+                                        {0.444, 0.0662, 0.000163, 0.886},
+                                        {0.567, 0.0768, 0.021, 0.904},
+                                        {0.458, 0.0489, 0.0481, 0.978}},
+                              .launch_us = 2.86,
+                              .ragged_factor = 1.32,
+                              .tail_factor = 0.00204};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

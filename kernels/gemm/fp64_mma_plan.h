@@ -79,21 +79,21 @@ struct Model {
   double part_us;  // to read 1024 sums back from scratch
 };
 
-inline constexpr Model kModel{.tiles = {{0.804, 0.0648, 0.0579, 0.938, 0.998},
-                                        {0.619, 0.0485, 0.0465, 0.989, 1.05},
-                                        {0.751, 0.0606, 0.0481, 0.973, 0.96},
-                                        {0.578, 0.0428, 0.0602, 1.15, 1.05},
-                                        {0.909, 0.0658, 0.0784, 1.1, 1.07}},
-                              .launch_us = 2.78,
-                              .summing_us = 0.0813,
+inline constexpr Model kModel{.tiles = {{0.782, 0.0658, 0.0567, 0.928, 0.992},
+                                        {0.605, 0.0484, 0.0461, 0.991, 1.06},
+                                        {0.737, 0.0607, 0.0474, 0.962, 0.959},
+                                        {0.565, 0.0428, 0.0598, 1.16, 1.07},
+                                        {0.897, 0.0661, 0.0776, 1.1, 1.07}},
+                              .launch_us = 2.79,
+                              .summing_us = 0.0826,
                               .staging_us = 0.0337,
-                              .c_us = 0.126,
-                              .ragged_row_us = 0.00037,
-                              .memory = {0.992, 1.08, 0.85, 0.716, 1.96},
-                              .tail_factor = 0.305,
-                              .cluster_us = 1.19,
-                              .scratch_us = 1.4,
-                              .part_us = 0.594};
+                              .c_us = 0.127,
+                              .ragged_row_us = 0.000376,
+                              .memory = {0.988, 1.08, 0.854, 0.724, 1.94},
+                              .tail_factor = 0.295,
+                              .cluster_us = 1.22,
+                              .scratch_us = 1.38,
+                              .part_us = 0.609};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

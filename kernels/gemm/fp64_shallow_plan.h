@@ -49,7 +49,7 @@ inline constexpr Model kModel{
     .patches = {{0.0488, 0.0526, 0.00264}, {0.0282, 0.0317, 0.0028}, {0.0269, 0.0172, 0.000851}},
     .launch_us = 2.35,
     .step_latency_us = 0.382,
-    .memory = {1.04, 1.12, 0.00801, 0.138, 2.27}};
+    .memory = {1.04, 1.12, 0.00673, 0.137, 2.28}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

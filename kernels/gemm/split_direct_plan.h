@@ -76,22 +76,22 @@ struct Model {
   double along_k_memory_factor;
 };
 
-inline constexpr Model kModel{.step_us = {0.603, 1.14, 0.728, 0.797, 1.03, 1.25},
-                              .ragged_long_us = 0.0787,
-                              .ragged_short_us = 0.0777,
-                              .launch_us = 3.77,
-                              .job_us = 0.317,
-                              .store_us = 1.65,
-                              .ragged_store_us = 2.74,
-                              .exchanged_store_us = 4.36,
-                              .ragged_exchanged_store_us = 5.17,
-                              .c_us = 2.19,
-                              .cluster_tile_us = 3.69,
-                              .scratch_us = 0.767,
-                              .scratch_tile_us = 1.95,
-                              .part_us = 0.361,
-                              .memory_factor = 0.702,
-                              .along_k_memory_factor = 0.468};
+inline constexpr Model kModel{.step_us = {0.591, 1.13, 0.708, 0.782, 1, 1.23},
+                              .ragged_long_us = 0.0838,
+                              .ragged_short_us = 0.0876,
+                              .launch_us = 3.79,
+                              .job_us = 0.352,
+                              .store_us = 1.63,
+                              .ragged_store_us = 2.69,
+                              .exchanged_store_us = 4.53,
+                              .ragged_exchanged_store_us = 5.16,
+                              .c_us = 2.23,
+                              .cluster_tile_us = 3.61,
+                              .scratch_us = 0.764,
+                              .scratch_tile_us = 2.02,
+                              .part_us = 0.373,
+                              .memory_factor = 0.726,
+                              .along_k_memory_factor = 0.518};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -162,20 +162,20 @@ struct Model {
   double crowding_us;  // where every SM has written a part
 };
 
-inline constexpr Model kModel{.launches_us = 7,
-                              .packing_factor = 2.82,
-                              .cached_packing_factor = 2.89,
-                              .step_us = 0.501,
-                              .staging_us = 0.554,
-                              .store_us = 2.53,
-                              .ragged_store_us = 3.16,
-                              .staged_c_us = 3.24,
-                              .c_us = 6.28,
-                              .pair_us = 3.75,
-                              .slice_store_us = 2.78,
-                              .gather_us = 2.43,
-                              .part_us = 0.284,
-                              .crowding_us = 6.1};
+inline constexpr Model kModel{.launches_us = 6.88,
+                              .packing_factor = 2.75,
+                              .cached_packing_factor = 2.87,
+                              .step_us = 0.493,
+                              .staging_us = 0.78,
+                              .store_us = 2.22,
+                              .ragged_store_us = 2.96,
+                              .staged_c_us = 3.4,
+                              .c_us = 6.4,
+                              .pair_us = 3.83,
+                              .slice_store_us = 2.74,
+                              .gather_us = 2.74,
+                              .part_us = 0.355,
+                              .crowding_us = 6.03};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

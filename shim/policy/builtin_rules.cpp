@@ -15,16 +15,30 @@ constexpr double vendor_host_us(const GemmProblem& problem) {
 }
 
 // How far our estimate must be ahead. The models are least sure of large results with short sums. With these leads,
-// 12 of 9866 timed shapes were routed and lost more than 2%; a lead of 1.5 left three, and cost 9% on average.
+// 20 of 11,176 timed shapes were routed and lost more than 2%.
 constexpr double needed_lead(const GemmProblem& problem) {
   if (is_matrix_by_vector(problem)) return 1.05;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
-  return problem.m * problem.n > 1 << 13 ? 1.2 : 1;
+  if (problem.m * problem.n <= 1 << 13) return 1;
+  return problem.k < 64 || may_read_c(problem) ? 1.2 : 1.1;
 }
 
 bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double estimated_us) {
   return estimated_us * needed_lead(problem) <
          std::max(vendor_host_us(problem), vendor_us(kVendorModel, problem, device));
+}
+
+// DGEMM has no wider type to sum in, so its error depends on the order, and where cuBLAS divides k more than we do,
+// ours was up to four times as large. These are the ranges in which no shape of a sweep of 7274 passed 1.25 times
+// cuBLAS's.
+constexpr bool matches_dgemm_error(const GemmProblem& problem) {
+  const std::int64_t narrow = std::min(problem.m, problem.n);
+  const std::int64_t k = problem.k;
+  if (k <= 6) return true;
+  if (narrow == 1) return false;
+  if (k > 2048) return true;
+  if (problem.batch > 1) return k <= 256;
+  return narrow > 4 && (k <= (narrow > 16 ? 32 : 8) || (k > 48 && k <= 128));
 }
 
 // cuBLAS runs DGEMM on the same tensor cores, and stages its operands: we win only where its tiles are mostly empty,
@@ -50,8 +64,9 @@ Choice<GemmProblem> choose_kernel(const GemmProblem& problem, const DeviceInfo& 
     if (best.kernel == nullptr) best.fit.decline = std::max(best.fit.decline, fit.decline);
   }
   if (best.kernel == nullptr || device.model == GpuModel::other) return best;
-  best.beats_vendor = problem.element == Element::f32 ? wins_sgemm(problem, device, best.fit.estimated_us)
-                                                      : wins_dgemm(problem, best.fit.estimated_us);
+  best.beats_vendor = problem.element == Element::f32
+                          ? wins_sgemm(problem, device, best.fit.estimated_us)
+                          : matches_dgemm_error(problem) && wins_dgemm(problem, best.fit.estimated_us);
   return best;
 }
 

@@ -13,6 +13,7 @@ namespace gemmshim {
 // The kinds of product for which cuBLAS picks kernels of different speeds.
 enum class VendorKind : std::uint8_t {
   dots,
+  batched_dots,
   vector,
   two_vectors,
   outer,
@@ -27,7 +28,8 @@ enum class VendorKind : std::uint8_t {
 
 constexpr VendorKind vendor_kind(const GemmProblem& problem) {
   const auto [narrow, wide] = std::minmax(problem.m, problem.n);
-  if (narrow == 1) return Sides(problem, problem.n > problem.m).long_along_k ? VendorKind::dots : VendorKind::vector;
+  if (narrow == 1 && !Sides(problem, problem.n > problem.m).long_along_k) return VendorKind::vector;
+  if (narrow == 1) return problem.batch > 1 ? VendorKind::batched_dots : VendorKind::dots;
   if (problem.batch > 1) return wide <= 32 ? VendorKind::tiny_batched : VendorKind::batched;
   if (narrow == 2) return VendorKind::two_vectors;
   if (problem.k == 1) return VendorKind::outer;
@@ -53,16 +55,17 @@ struct VendorModel {
 inline constexpr VendorModel kVendorModel{
     .kinds =
         {
-            {3.26, 0.962, 18.6, 0.618, 0.54, 0.00744},     // dots
-            {3.15, 0.892, 0.0305, 0.772, 0.885, 0.00689},  // vector
-            {3.86, 0.0117, 0.732, 0.0657, 0.1, 0.0893},    // two_vectors
-            {3.37, 0.039, 1.05, 0.0508, 0.1, 0.1},         // outer
-            {9.19, 0.388, 0.0024, 0.0566, 0.1, 0.2},       // narrow
-            {3.28, 1.15, 1.24, 0.051, 0.113, 15.5},        // tiny_batched
-            {3.37, 1.26, 1.12, 0.0447, 0.000989, 16.4},    // batched
-            {3.22, 1.26, 1.2, 0.0426, 0.1, 16.4},          // shallow
-            {8.88, 1.43, 0.0566, 0.0557, 0.1, 0.259},      // deep
-            {9.57, 1.22, 1.91, 0.041, 0.1, 1.79},          // other
+            {3.39, 0.957, 15.4, 0.555, 0.54, 0.00741},     // dots
+            {2.91, 1.18, 31.9, 0.653, 0.447, 0.378},       // batched_dots
+            {3.02, 0.877, 0.0388, 0.724, 0.875, 0.00706},  // vector
+            {3.86, 0.00683, 0.787, 0.0622, 0.1, 0.0904},   // two_vectors
+            {3.37, 0.0355, 1.05, 0.0508, 0.1, 0.1},        // outer
+            {9.07, 0.333, 0.00221, 0.0567, 0.1, 0.202},    // narrow
+            {3.28, 1.15, 1.23, 0.0512, 0.113, 15.5},       // tiny_batched
+            {3.45, 1.25, 1.13, 0.0442, 0.000926, 16.3},    // batched
+            {3.23, 1.26, 1.2, 0.0424, 0.1, 16.2},          // shallow
+            {8.88, 1.43, 0.052, 0.0554, 0.1, 0.259},       // deep
+            {9.66, 1.26, 1.8, 0.0408, 0.1, 1.78},          // other
         },
     .c_factor = 1.34,
 };

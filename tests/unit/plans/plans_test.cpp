@@ -162,6 +162,19 @@ TEST(Rules, LeaveToCublasWhatItAlreadyRunsAtTheLimit) {
   EXPECT_FALSE(on_h200(large_dgemm).beats_vendor);
 }
 
+TEST(Rules, LeaveToCublasTheDgemmsThatItSumsMoreAccurately) {
+  const auto routed = [](GemmProblem problem) {
+    problem.element = Element::f64;
+    return on_h200(problem).beats_vendor;
+  };
+  for (const GemmProblem& problem :
+       {shape(1, 6633, 14), shape(614, 1, 44), shape(96, 17, 48), shape(128, 99, 131), shape(5, 5, 308, 800)})
+    EXPECT_FALSE(routed(problem)) << problem.m << 'x' << problem.n << 'x' << problem.k;
+  for (const GemmProblem& problem :
+       {shape(64, 64, 64), shape(4, 4, 4, 100000), shape(8, 8, 1000000), shape(400000, 8, 8)})
+    EXPECT_TRUE(routed(problem)) << problem.m << 'x' << problem.n << 'x' << problem.k;
+}
+
 TEST(Rules, ClaimNoWinOnAGpuThatWasNotMeasured) {
   const Choice<GemmProblem> choice = choose_kernel(shape(4096, 4096, 4096), {GpuModel::other, 86, 84}, {true, kGiB});
   ASSERT_NE(choice.kernel, nullptr);
