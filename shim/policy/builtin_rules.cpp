@@ -11,20 +11,23 @@ namespace {
 
 // The least that cuBLAS's calls took on the fastest host measured, but for tiny products, which our kernels win anyway.
 constexpr double vendor_host_us(const GemmProblem& problem) {
-  return is_matrix_by_vector(problem) || problem.k == 1 ? 6.7 : 8.9;
+  return std::min({problem.m, problem.n, problem.k}) == 1 ? 6.7 : 8.9;
 }
 
-// How far our estimate must be ahead. The models are least sure of large results with short sums. With these leads,
-// 20 of 11,176 timed shapes were routed and lost more than 2%.
-constexpr double needed_lead(const GemmProblem& problem) {
-  if (is_matrix_by_vector(problem)) return 1.05;
+// How far our estimate must be ahead: more where the models are least sure, and where both sides run near the speed of
+// memory, which happens sooner on an H100. docs/performance.md says how often a routed shape still loses.
+constexpr double needed_lead(const GemmProblem& problem, const DeviceInfo& device) {
+  const bool slower_memory = device.model == GpuModel::h100_sxm;
+  if (is_matrix_by_vector(problem)) return slower_memory ? 1.08 : 1.05;
+  if (vendor_kind(problem) == VendorKind::vector) return 1.2;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
-  if (problem.m * problem.n <= 1 << 13) return 1;
+  if (problem.m * problem.n <= 1 << 12) return 1.02;
+  if (slower_memory && problem.batch > 1 && problem.m <= 64) return 1.3;  // split_direct stores short columns slowly
   return problem.k < 64 || may_read_c(problem) ? 1.2 : 1.1;
 }
 
 bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double estimated_us) {
-  return estimated_us * needed_lead(problem) <
+  return estimated_us * needed_lead(problem, device) <
          std::max(vendor_host_us(problem), vendor_us(kVendorModel, problem, device));
 }
 
