@@ -14,6 +14,9 @@ std::int64_t log_uniform(const Random& draw, double least, double most) {
   return std::llround(std::exp2(std::log2(least) + std::log2(most / least) * draw.uniform()));
 }
 
+// Sizes of up to two steps stay as they are.
+std::int64_t in_steps(std::int64_t size, std::int64_t step) { return size > 2 * step ? size / step * step : size; }
+
 template <class DrawOne>
 std::vector<Shape> drawn(std::int64_t count, std::uint64_t seed, DrawOne draw_one) {
   std::vector<Shape> shapes;
@@ -111,7 +114,7 @@ Shape draw_for_tuning(const Random& attempts) {
     const auto size = [&](int which) {
       const std::int64_t any = which == very_long ? log_uniform(draw[which], 32768, 1e7)
                                                   : log_uniform(draw[which], 1, batched ? 2048 : 32768);
-      return any > 2 * step ? any / step * step : any;
+      return in_steps(any, step);
     };
     const GemmProblem problem{.transa = draw[2].one_in(2),
                               .transb = draw[3].one_in(2),
@@ -132,8 +135,7 @@ Shape draw_for_accuracy(const Random& attempts) {
     const Random draw = attempts[attempt];
     const std::int64_t step = std::array{1, 8, 8, 64}.at(draw[0].between(0, 3));
     const auto size = [&](int which, double least, double most) {
-      const std::int64_t any = log_uniform(draw[which], least, most);
-      return any > 2 * step ? any / step * step : any;
+      return in_steps(log_uniform(draw[which], least, most), step);
     };
     const double least_side = std::array{1, 16, 128, 128, 1024}.at(draw[1].between(0, 4));
     const double most_side = least_side > 128 ? 4096 : 32768;

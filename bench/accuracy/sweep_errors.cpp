@@ -52,7 +52,6 @@ class Sweep {
   }
 
   [[nodiscard]] const ErrorTally& tally() const { return tally_; }
-  [[nodiscard]] bool all_kept() const { return all_kept_; }
 
  private:
   // The last contender is cuBLAS.
@@ -68,7 +67,6 @@ class Sweep {
       if (breaches.empty()) continue;
       std::cout << fmt::format("BROKEN {} | {} | {}{} seed {} | {}\n", contenders[i].name, shape_name(operands.plain()),
                                info(data.family).name, data.mirrored ? " mirrored" : "", data.seed, describe(breaches));
-      all_kept_ = false;
     }
   }
 
@@ -91,7 +89,6 @@ class Sweep {
   KernelRunner runner_;
   Cublas cublas_{Door::vendor};
   ErrorTally tally_;
-  bool all_kept_ = true;
 };
 
 void add_options(CLI::App& app, Options& options) {
@@ -123,7 +120,7 @@ int run(const Options& options) {
   for (const Shape& shape : shapes) sweep.check(shape.problem);
   if (sweep.tally().empty()) throw std::invalid_argument("none of these kernels takes any of these shapes");
   std::cout << sweep.tally().table();
-  return sweep.all_kept() ? 0 : 1;
+  return sweep.tally().all_kept() ? 0 : 1;
 }
 
 }  // namespace

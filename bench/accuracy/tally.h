@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
@@ -29,6 +30,10 @@ class ErrorTally {
   }
 
   [[nodiscard]] bool empty() const { return rows_.empty(); }
+
+  [[nodiscard]] bool all_kept() const {
+    return std::ranges::all_of(rows_, [](const auto& row) { return row.second.broken == 0; });
+  }
 
   [[nodiscard]] std::string table() const {
     constexpr auto kFormat = "{:<13} {:<11} {:>6} {:>6} {:>5.4}  {}\n";

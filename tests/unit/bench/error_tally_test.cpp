@@ -22,8 +22,10 @@ TEST(ErrorTally, KeepsTheWorstCaseAndCountsTheBrokenOnes) {
   };
   EXPECT_TRUE(tally.empty());
   EXPECT_TRUE(add("8", 2.5, 2).empty());
+  EXPECT_TRUE(tally.all_kept());
   EXPECT_EQ(add("TN:9x10x11", 3, 2).at(0).rule, 3);
   EXPECT_TRUE(add("12", 0.5, 0.01).empty());
+  EXPECT_FALSE(tally.all_kept());
   EXPECT_THAT(tally.table(), testing::ContainsRegex("kernel +uniform +3 +1 +1\\.50 +TN 9x10x11: 3 against 2\n"));
 }
 
