@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/gemm/operands.cuh"
-#include "kernels/gemm/tile_order.h"
+#include "kernels/gemm/tile_extent.cuh"
 #include "kernels/ptx/prefetch.cuh"
 
 namespace gemmshim {
@@ -147,7 +147,7 @@ class Epilogue {
 #pragma unroll
     for (int e = 0; e < 4; ++e)
       bias.at[e] = gemm_.bias.data != nullptr && e * kRowsApart < length ? bias_[spot.i + e * kRowsApart] : -T{0};
-    Run old[4];
+    Run old[4] = {};  // or the compiler keeps their registers through all of the caller's loop
     const auto load_c = [&](int j) {
       load_runs<kVectors, 1, kRowsApart>(old, lines_on(c_ + spot.i, j, gemm_.c.ld), gemm_.c.ld, end - j, length);
     };
@@ -237,26 +237,17 @@ class Epilogue {
   const T* bias_ = nullptr;
 };
 
-// How many rows of A and of B meet in a tile.
-struct TileSides {
-  int of_a;
-  int of_b;
-};
-
 // `exchanged` says that A and B of `gemm` are, so that the rows of A give the columns of D.
 template <class T = float>
 __device__ __forceinline__ Epilogue<T> epilogue_of(const StridedGemm& gemm, const TilePlace& tile, TileSides sides,
                                                    bool exchanged = false) {
-  const int first_of_a = tile.row * sides.of_a;
-  const int first_of_b = tile.column * sides.of_b;
-  const int of_a = min(gemm.m - first_of_a, sides.of_a);
-  const int of_b = min(gemm.n - first_of_b, sides.of_b);
+  const auto [batch, row, column, rows, columns] = extent_of(gemm, tile, sides);
   return {gemm,
-          tile.batch,
-          exchanged ? first_of_b : first_of_a,
-          exchanged ? first_of_a : first_of_b,
-          exchanged ? of_b : of_a,
-          exchanged ? of_a : of_b};
+          batch,
+          exchanged ? column : row,
+          exchanged ? row : column,
+          exchanged ? columns : rows,
+          exchanged ? rows : columns};
 }
 
 }  // namespace gemmshim

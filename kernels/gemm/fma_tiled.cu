@@ -60,9 +60,10 @@ class ThreadEntries {
 
 class DoubleSums : public ThreadEntries {
  public:
-  __device__ DoubleSums(unsigned thread, const Arguments& arguments, const TileCorner& tile)
+  __device__ DoubleSums(unsigned thread, const Arguments& arguments, const TilePlace& tile)
       : ThreadEntries(thread),
-        has_entries_(tile.row + spot(0, 0).i < arguments.gemm.m && tile.column + spot(0, 0).j < arguments.gemm.n) {}
+        has_entries_(tile.row * kTile + spot(0, 0).i < arguments.gemm.m &&
+                     tile.column * kTile + spot(0, 0).j < arguments.gemm.n) {}
 
   // FP64 is slow on many GPUs, so warps past the edge of a narrow result leave it to the others.
   __device__ __forceinline__ void add(const Fragments& fragments) {
@@ -79,7 +80,7 @@ class DoubleSums : public ThreadEntries {
 
 class BlockedSums : public ThreadEntries {
  public:
-  __device__ BlockedSums(unsigned thread, const Arguments& arguments, const TileCorner& /*tile*/)
+  __device__ BlockedSums(unsigned thread, const Arguments& arguments, const TilePlace& /*tile*/)
       : ThreadEntries(thread), step_mask_(arguments.steps_per_block - 1) {}
 
   __device__ __forceinline__ void add(const Fragments& fragments) { add_to(block_, fragments); }
@@ -107,8 +108,7 @@ class BlockedSums : public ThreadEntries {
 template <class Sums, bool kAlongKA, bool kAlongKB>
 __global__ __launch_bounds__(kThreads, 1) void fma_tiled(const __grid_constant__ Arguments arguments) {
   __shared__ Shared shared;
-  const TilePlace place = arguments.order.place(blockIdx.x);
-  const TileCorner tile{place.batch, place.row * kTile, place.column * kTile};
+  const TilePlace tile = arguments.order.place(blockIdx.x);
   Sums sums(threadIdx.x, arguments, tile);
   sum_tile<0, kAlongKA, kAlongKB>(sums, arguments.gemm, tile, shared, threadIdx.x);
   store_tile(sums, arguments.gemm, tile);

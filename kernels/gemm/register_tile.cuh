@@ -69,23 +69,18 @@ class SlabLoader {
   Quad quads_[2];
 };
 
-struct TileCorner {
-  int batch;
-  int row;
-  int column;
-};
-
 // The last read of a step comes after the barrier, from the next step, so that no warp waits for shared memory.
 template <int kBarrier, bool kAlongKA, bool kAlongKB, class Sums>
-__device__ __forceinline__ void sum_tile(Sums& sums, const StridedGemm& gemm, const TileCorner& tile, Shared& shared,
+__device__ __forceinline__ void sum_tile(Sums& sums, const StridedGemm& gemm, const TilePlace& place, Shared& shared,
                                          unsigned thread) {
   int left = depth_to_sum<float>(gemm);
   if (left == 0) return;
+  const TileExtent tile = extent_of(gemm, place, {kTile, kTile});
   const auto corner = [&](const View& view, int row) {
     return matrix_of<float>(view, gemm.pointer_arrays, tile.batch) + view.index(row, 0);
   };
-  SlabLoader<kAlongKA> a(corner(gemm.a, tile.row), gemm.a.ld, min(gemm.m - tile.row, kTile), thread);
-  SlabLoader<kAlongKB> b(corner(gemm.b, tile.column), gemm.b.ld, min(gemm.n - tile.column, kTile), thread);
+  SlabLoader<kAlongKA> a(corner(gemm.a, tile.row), gemm.a.ld, tile.rows, thread);
+  SlabLoader<kAlongKB> b(corner(gemm.b, tile.column), gemm.b.ld, tile.columns, thread);
   const auto publish = [&](Slabs& slabs) {
     a.put(slabs.a);
     b.put(slabs.b);
@@ -114,9 +109,8 @@ __device__ __forceinline__ void sum_tile(Sums& sums, const StridedGemm& gemm, co
 
 // One 4 x 4 quarter of the sums at a time, which keeps one copy of the epilogue.
 template <class Sums>
-__device__ __forceinline__ void store_tile(const Sums& sums, const StridedGemm& gemm, const TileCorner& tile) {
-  const Epilogue<float> epilogue(gemm, tile.batch, tile.row, tile.column, min(gemm.m - tile.row, kTile),
-                                 min(gemm.n - tile.column, kTile));
+__device__ __forceinline__ void store_tile(const Sums& sums, const StridedGemm& gemm, const TilePlace& place) {
+  const Epilogue<float> epilogue = epilogue_of(gemm, place, {kTile, kTile});
   Quad results[4][4];
 #pragma unroll
   for (int e = 0; e < 64; ++e)

@@ -24,9 +24,8 @@ inline constexpr float kLeastSumPerSmallEntry = 0x1p-34F * 0x1p15F / (4 * 0x1p-2
 
 // Rows with so few non-zeros are always redone, so that identity, permutation and one-hot products are exact.
 inline constexpr int kSparseRow = 4;
-// Between these, the product of two rows' scales is a normal float, and not even a slice of a sum can overflow.
-inline constexpr int kLeastTameExponent = -63;
-inline constexpr int kMostTameExponent = 36;
+// Within this range the product of two rows' scales is a normal float, and not even a slice of a sum can overflow.
+constexpr bool is_tame(int exponent) { return exponent >= -63 && exponent <= 36; }
 
 // What every tile needs of a row.
 struct alignas(8) RowSummary {
@@ -42,6 +41,9 @@ struct alignas(8) RowSummary {
   std::uint32_t small;    // entries that are not zero, and below kSmall once scaled
   std::int16_t exponent;  // 2^exponent undoes the scaling
   std::uint16_t flags;
+
+  // In one load.
+  __device__ std::uint64_t bits() const { return *reinterpret_cast<const std::uint64_t*>(this); }
 
   // An entry is safe if its scaled sum reaches this plus its column's. NaN if it never is.
   __device__ float least_sum() const {

@@ -6,15 +6,10 @@
 
 namespace gemmshim::split_wgmma {
 
-inline constexpr int kRowsPerLane = kTile / kWarp;
+inline constexpr int kLaneRows = kTile / kWarp;
 
 // The rows of A and B that meet in a tile.
-struct TileOperands {
-  int batch;
-  int row;
-  int column;
-  int rows;
-  int columns;
+struct TileOperands : TileExtent {
   const RowFacts* row_facts;
   const RowFacts* column_facts;
 };
@@ -39,25 +34,17 @@ class Guard {
   template <class Team>
   __device__ __forceinline__ bool mend(StagedTile& tile, const StridedGemm& gemm, const TileOperands& operands,
                                        bool guarded, const Team& team) {
-    if (team.thread == 0) short_count_ = long_count_ = 0;
+    if (team.thread == 0) unsafe_count_ = long_count_ = 0;
     Team::sync();
-    find_unsafe(tile, operands, gemm.k, guarded, team);
+    find_unsafe(tile, operands, guarded, team);
     Team::sync();
-    const int shorts = short_count_;
-    const int longs = long_count_;
-    const bool few = shorts <= kMostShort && longs <= kMostLong;
-    if (few) {
-#pragma unroll 1
-      for (int e = team.thread; e < shorts; e += Team::kThreads) redo<1>(shorts_[e], tile, gemm, operands, 0);
-#pragma unroll 1
-      for (int e = team.warp(); e < longs; e += Team::kWarps) redo<kWarp>(longs_[e], tile, gemm, operands, team.lane());
-    }
+    const bool few = unsafe_count_ <= kMostUnsafe && (unsafe_count_ == 0 || redo_unsafe(tile, gemm, operands, team));
     Team::sync();
     return few;
   }
 
  private:
-  static constexpr int kMostShort = 768;
+  static constexpr int kMostUnsafe = 768;
   static constexpr int kMostLong = 64;
 
   struct Entry {
@@ -71,7 +58,27 @@ class Guard {
     std::uint16_t flags;
   };
 
-  __device__ static Line line_of(const RowSummary& facts) {
+  // Neighbouring rows of A or B. Those past the last repeat it.
+  template <int kCount>
+  struct Lines {
+    std::uint64_t bits[kCount];
+
+    __device__ Lines(const RowFacts* facts, int first, int count) {
+#pragma unroll
+      for (int e = 0; e < kCount; ++e) bits[e] = facts[min(first + e, count - 1)].bits();
+    }
+
+    // Whether those of the whole warp are.
+    __device__ bool are_tame() const {
+      bool tame = true;
+#pragma unroll
+      for (int e = 0; e < kCount; ++e) tame &= is_tame(std::bit_cast<RowSummary>(bits[e]).exponent);
+      return __all_sync(kAllLanes, tame);
+    }
+  };
+
+  __device__ static Line line_of(std::uint64_t bits) {
+    const auto facts = std::bit_cast<RowSummary>(bits);
     return {facts.least_sum(), facts.exponent, static_cast<std::uint16_t>(facts.guard_flags())};
   }
 
@@ -81,44 +88,103 @@ class Guard {
            ((row_flags | column_flags) & RowFacts::kNeedsLow) != 0 && fabsf(value) <= 0x1p25F;
   }
 
-  template <class Team>
-  __device__ __forceinline__ void find_unsafe(StagedTile& tile, const TileOperands& operands, int k, bool guarded,
-                                              const Team& team) {
-    Line rows[kRowsPerLane];
+  // Unscales a lane's sums in one column, and returns a bit for each that is unsafe.
+  __device__ __forceinline__ static unsigned unscale(Quad& sums, const Line (&rows)[kLaneRows], const Line& column,
+                                                     bool tame) {
+    unsigned unsafe = 0;
+    const auto for_each_row = [&](auto visit) {
 #pragma unroll
-    for (int q = 0; q < kRowsPerLane; ++q)
-      rows[q] = line_of(operands.row_facts[min(team.lane() + q * kWarp, operands.rows - 1)]);
-    RowSummary next_column = operands.column_facts[min(team.warp(), operands.columns - 1)];
+      for (int e = 0; e < kLaneRows; ++e) visit(sums.at[e], rows[e], 1U << e);
+    };
+    for_each_row([&](float sum, const Line& row, unsigned bit) {
+      if (!(fabsf(sum) >= row.least_sum + column.least_sum)) unsafe |= bit;  // a lower bound on (|A||B|)ij
+    });
+    if (tame) {
+      for_each_row([&](float& sum, const Line& row, unsigned) { sum *= power_of_two(row.exponent + column.exponent); });
+    } else {
+      for_each_row([&](float& sum, const Line& row, unsigned) {
+        sum = times_power_of_two(sum, row.exponent + column.exponent);
+      });
+    }
+    if ((column.flags & RowFacts::kIntegers) != 0) {
+      for_each_row([&](float value, const Line& row, unsigned bit) {
+        if (may_round_integers(row.flags, column.flags, value)) unsafe |= bit;
+      });
+    }
+    return unsafe;
+  }
+
+  // A warp takes two columns a round. Each lane loads the facts of one round beforehand, since beside the copies of
+  // steps a load takes longer than a round.
+  template <class Team>
+  __device__ __forceinline__ void find_unsafe(StagedTile& tile, const TileOperands& operands, bool guarded,
+                                              const Team& team) {
+    constexpr int kColumns = 2;
+    static_assert(kWarp * Team::kWarps * kColumns >= kTile);
+    const auto first_column = [&](int round) { return (round * Team::kWarps + team.warp()) * kColumns; };
+    const int i = team.lane() * kLaneRows;
+    const Lines<kLaneRows> my_rows(operands.row_facts, i, operands.rows);
+    const Lines<kColumns> my_columns(operands.column_facts, first_column(team.lane()), operands.columns);
+    Line rows[kLaneRows];
+    Line columns[kColumns];
+#pragma unroll
+    for (int e = 0; e < kLaneRows; ++e) rows[e] = line_of(my_rows.bits[e]);
+#pragma unroll
+    for (int c = 0; c < kColumns; ++c) columns[c] = line_of(my_columns.bits[c]);
+    const bool tame = my_rows.are_tame() && my_columns.are_tame();
+    const unsigned rows_to_guard = guarded ? (1U << max(min(operands.rows - i, kLaneRows), 0)) - 1 : 0;
 #pragma unroll 1
-    for (int j = team.warp(); j < operands.columns; j += Team::kWarps) {
-      const Line column = line_of(next_column);
-      next_column = operands.column_facts[min(j + Team::kWarps, operands.columns - 1)];
+    for (int round = 0; first_column(round) < operands.columns; ++round) {
+      const int j = first_column(round);
+      Quad sums[kColumns];
+      Line theirs[kColumns];
+#pragma unroll
+      for (int c = 0; c < kColumns; ++c) {
+        sums[c] = tile.quad(i, j + c);
+        theirs[c] = std::bit_cast<Line>(__shfl_sync(kAllLanes, std::bit_cast<std::uint64_t>(columns[c]), round));
+      }
       unsigned unsafe = 0;
 #pragma unroll
-      for (int q = 0; q < kRowsPerLane; ++q) {
-        const int i = team.lane() + q * kWarp;
-        const float sum = tile.at(i, j);  // its size is a lower bound on (|A||B|)ij
-        const float value = times_power_of_two(sum, rows[q].exponent + column.exponent);
-        const bool safe = fabsf(sum) >= rows[q].least_sum + column.least_sum &&
-                          !may_round_integers(rows[q].flags, column.flags, value);
-        unsafe |= static_cast<unsigned>(!safe && i < operands.rows) << q;
-        tile.at(i, j) = value;
+      for (int c = 0; c < kColumns; ++c) {
+        const unsigned in_column = unscale(sums[c], rows, theirs[c], tame);
+        if (j + c < operands.columns) unsafe |= (in_column & rows_to_guard) << c * kLaneRows;
+        tile.quad(i, j + c) = sums[c];
       }
-      bool too_many = false;
-      for (; unsafe != 0 && guarded; unsafe &= unsafe - 1) {
-        const int i = team.lane() + (__ffs(unsafe) - 1) * kWarp;
-        too_many |= !note({static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(j)},
-                          Span(operands.row_facts[i], operands.column_facts[j], k).is_short());
-      }
-      if (__any_sync(kAllLanes, too_many)) return;
+      if (__any_sync(kAllLanes, unsafe != 0 && !note(unsafe, i, j))) return;
     }
   }
 
-  __device__ __forceinline__ bool note(Entry entry, bool is_short) {
-    const int slot = atomicAdd(is_short ? &short_count_ : &long_count_, 1);
-    const bool fits = slot < (is_short ? kMostShort : kMostLong);
-    if (fits) (is_short ? shorts_ : longs_)[slot] = entry;
-    return fits;
+  // `unsafe` has a bit for each of a lane's entries from (i, j) on. False if they are too many.
+  __device__ __forceinline__ bool note(unsigned unsafe, int i, int j) {
+    int slot = atomicAdd(&unsafe_count_, __popc(unsafe));
+    if (slot + __popc(unsafe) > kMostUnsafe) return false;
+#pragma unroll 1
+    for (; unsafe != 0; unsafe &= unsafe - 1) {
+      const unsigned e = __ffs(unsafe) - 1;
+      unsafe_[slot++] = {static_cast<std::uint8_t>(i + e % kLaneRows), static_cast<std::uint8_t>(j + e / kLaneRows)};
+    }
+    return true;
+  }
+
+  // A thread redoes a short sum, and a warp a long one. False if too many are long.
+  template <class Team>
+  __device__ __forceinline__ bool redo_unsafe(StagedTile& tile, const StridedGemm& gemm, const TileOperands& operands,
+                                              const Team& team) {
+#pragma unroll 1
+    for (int e = team.thread; e < unsafe_count_; e += Team::kThreads) {
+      const Entry entry = unsafe_[e];
+      if (Span(operands.row_facts[entry.i], operands.column_facts[entry.j], gemm.k).is_short()) {
+        redo<1>(entry, tile, gemm, operands, 0);
+      } else if (const int slot = atomicAdd(&long_count_, 1); slot < kMostLong) {
+        longs_[slot] = entry;
+      }
+    }
+    Team::sync();
+    if (long_count_ > kMostLong) return false;
+#pragma unroll 1
+    for (int e = team.warp(); e < long_count_; e += Team::kWarps)
+      redo<kWarp>(longs_[e], tile, gemm, operands, team.lane());
+    return true;
   }
 
   // One entry, by kLanes lanes. FP64 holds each product exactly, and the sum is rounded once.
@@ -147,9 +213,9 @@ class Guard {
     if (lane == 0) tile.at(entry.i, entry.j) = static_cast<float>(sum);
   }
 
-  int short_count_;
+  int unsafe_count_;
   int long_count_;
-  Entry shorts_[kMostShort];
+  Entry unsafe_[kMostUnsafe];
   Entry longs_[kMostLong];
 };
 

@@ -45,7 +45,6 @@ struct ProductShared {
   ptx::Barrier stage_empty[kStages];
   ptx::Barrier tile_full;
   ptx::Barrier tile_empty;
-  float* last_corner;  // corner_if_copied() of the block's last job
   int rejected_count;
 };
 static_assert(sizeof(ProductShared) <= 227 * 1024);

@@ -29,7 +29,7 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
   }
 }
 
-// Where in D the staged tile can be copied as it is, unless the guard must see it; or null. The multipliers add C
+// Where in D the staged tile can be copied as it is, or null. The multipliers add C
 // where the tile has room for it, which is where it holds no earlier block of steps.
 __device__ __forceinline__ float* corner_if_copied(const ProductArguments& arguments, const Epilogue<float>& epilogue,
                                                    const Job& job) {
@@ -38,37 +38,47 @@ __device__ __forceinline__ float* corner_if_copied(const ProductArguments& argum
   return arguments.steps <= arguments.block_steps ? epilogue.corner_if_updated() : nullptr;
 }
 
+// Adds the other slices of a sliced tile to this one. Returns the columns that are left for this block to finish.
 template <class Team>
-__device__ __forceinline__ void finish_job(const ProductArguments& arguments, ProductShared& shared, int number,
-                                           float* corner, const Team& team) {
-  if (corner != nullptr && !shared.tile.watched()) return shared.tile.copy_to(corner, arguments.gemm.d.ld, team);
-  const Job job(arguments, number);
-  Columns mine{0, kTile};
+__device__ __forceinline__ Columns join_slices(const ProductArguments& arguments, StagedTile& tile, const Job& job,
+                                               const Team& team) {
   if (std::is_same_v<Team, Multipliers> && arguments.schedule.paired) {
     // The guard needs the whole tile in one block.
-    const int middle = shared.tile.watched() ? kTile : kTile / 2;
-    mine = job.slice == 0 ? Columns{0, middle} : Columns{middle, kTile};
-    shared.tile.add_from_pair(mine, 1 - job.slice, team);
-    if (mine.first == kTile) return;
-  } else if (job.sliced_tile >= 0) {
-    const int slices = arguments.schedule.slices;
-    float* parts = arguments.slice_sums + std::int64_t{job.sliced_tile} * slices * kTile * kTile;
-    if (!shared.tile.gather_slices(parts, job.slice, slices, arguments.counters + job.sliced_tile, team)) return;
+    const int middle = tile.watched() ? kTile : kTile / 2;
+    const Columns mine = job.slice == 0 ? Columns{0, middle} : Columns{middle, kTile};
+    tile.add_from_pair(mine, 1 - job.slice, team);
+    return mine;
   }
-  const StridedGemm& gemm = arguments.gemm;
-  const auto [batch, row, column] = job.tile;
-  const TileOperands operands{batch,
-                              row * kTile,
-                              column * kTile,
-                              min(gemm.m - row * kTile, kTile),
-                              min(gemm.n - column * kTile, kTile),
-                              arguments.a.tile_facts(batch, row),
-                              arguments.b.tile_facts(batch, column)};
-  if (!shared.tile.watched() || shared.guard.mend(shared.tile, gemm, operands, arguments.guarded, team)) {
-    shared.tile.store(epilogue_of(gemm, job.tile, {kTile, kTile}), mine, team);
-  } else if (team.thread == 0) {
-    arguments.rejected_jobs[shared.rejected_count++ * gridDim.x + blockIdx.x] = number;
+  if (job.sliced_tile < 0) return {0, kTile};
+  const int slices = arguments.schedule.slices;
+  float* parts = arguments.slice_sums + std::int64_t{job.sliced_tile} * slices * kTile * kTile;
+  return {0, tile.gather_slices(parts, job.slice, slices, arguments.counters + job.sliced_tile, team) ? kTile : 0};
+}
+
+// False if the guard leaves the whole tile to be redone.
+template <class Team>
+__device__ __forceinline__ bool guard_tile(const ProductArguments& arguments, ProductShared& shared, int number,
+                                           const TilePlace& place, const Team& team) {
+  const TileOperands operands{extent_of(arguments.gemm, place, {kTile, kTile}),
+                              arguments.a.tile_facts(place.batch, place.row),
+                              arguments.b.tile_facts(place.batch, place.column)};
+  if (shared.guard.mend(shared.tile, arguments.gemm, operands, arguments.guarded, team)) return true;
+  if (team.thread == 0) arguments.rejected_jobs[shared.rejected_count++ * gridDim.x + blockIdx.x] = number;
+  return false;
+}
+
+template <class Team>
+__device__ __forceinline__ void finish_job(const ProductArguments& arguments, ProductShared& shared, int number,
+                                           const Team& team) {
+  if (!shared.tile.is_copied() || shared.tile.watched()) {
+    const Job job(arguments, number);
+    const Columns mine = join_slices(arguments, shared.tile, job, team);
+    if (mine.first == mine.end) return;
+    if (shared.tile.watched() && !guard_tile(arguments, shared, number, job.tile, team)) return;
+    if (!shared.tile.is_copied())
+      return shared.tile.store(epilogue_of(arguments.gemm, job.tile, {kTile, kTile}), mine, team);
   }
+  shared.tile.copy(arguments.gemm.d.ld, team);
 }
 
 __device__ __forceinline__ auto read_summaries(const ProductArguments& arguments, const TilePlace& tile,
@@ -80,8 +90,7 @@ __device__ __forceinline__ auto read_summaries(const ProductArguments& arguments
     const bool of_row = line < kTile;
     const int row = (of_row ? tile.row : tile.column) * kTile + line % kTile;
     const RowFacts* facts = (of_row ? arguments.a : arguments.b).tile_facts(tile.batch, 0);
-    summaries.bits[index] =
-        reinterpret_cast<const std::uint64_t&>(facts[min(row, (of_row ? arguments.gemm.m : arguments.gemm.n) - 1)]);
+    summaries.bits[index] = facts[min(row, (of_row ? arguments.gemm.m : arguments.gemm.n) - 1)].bits();
   }
   return summaries;
 }
@@ -106,7 +115,7 @@ __device__ __forceinline__ void multiply_jobs(const ProductArguments& arguments,
     shared.tile_full.arrive();
   }
   Multipliers::sync();
-  finish_job(arguments, shared, number, shared.last_corner, Multipliers{ptx::opaque(threadIdx.x)});
+  finish_job(arguments, shared, number, Multipliers{ptx::opaque(threadIdx.x)});
   Multipliers::sync();
 }
 
@@ -124,16 +133,12 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
   };
   float* corner = look_at(blockIdx.x);
   for (int number = blockIdx.x, parity = 0;; number += schedule.blocks, parity ^= 1) {
-    const bool last = number + schedule.blocks >= schedule.jobs();
-    if (last && team().thread == 0) shared.last_corner = corner;
-    const bool adds_c = value_of<float>(arguments.gemm.beta) != 0;
-    shared.tile.prepare(summaries, adds_c ? corner : nullptr, arguments.gemm.c.ld, team());
+    shared.tile.prepare(summaries, corner, value_of<float>(arguments.gemm.beta) != 0, arguments.gemm.c.ld, team());
     shared.tile_empty.arrive();
-    if (last) return;
-    float* next_corner = look_at(number + schedule.blocks);
+    if (number + schedule.blocks >= schedule.jobs()) return;
+    corner = look_at(number + schedule.blocks);
     shared.tile_full.wait(parity);
-    finish_job(arguments, shared, ptx::opaque(number), corner, team());
-    corner = next_corner;
+    finish_job(arguments, shared, ptx::opaque(number), team());
   }
 }
 
@@ -147,8 +152,7 @@ __device__ __forceinline__ void redo_tiles(const ProductArguments& arguments, Pr
     if (number >= schedule.jobs()) return;
     const Job job(arguments, number);
     if (every_tile && job.slice > 0) continue;
-    redo_tile<Multipliers::kBarrier>(arguments.gemm, {job.tile.batch, job.tile.row * kTile, job.tile.column * kTile},
-                                     shared.redo, ptx::opaque(threadIdx.x));
+    redo_tile<Multipliers::kBarrier>(arguments.gemm, job.tile, shared.redo, ptx::opaque(threadIdx.x));
   }
 }
 

@@ -54,8 +54,8 @@ class WideSums {
 };
 
 template <int kBarrier>
-__device__ __forceinline__ void redo_tile(const StridedGemm& gemm, const fma_tiled::TileCorner& tile,
-                                          fma_tiled::Shared& shared, unsigned thread) {
+__device__ __forceinline__ void redo_tile(const StridedGemm& gemm, const TilePlace& tile, fma_tiled::Shared& shared,
+                                          unsigned thread) {
   WideSums sums(thread);
   with_layouts(gemm.a, gemm.b, [&](auto a, auto b) {
     fma_tiled::sum_tile<kBarrier, decltype(a)::value, decltype(b)::value>(sums, gemm, tile, shared, thread);

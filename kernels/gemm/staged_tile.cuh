@@ -37,6 +37,8 @@ class StagedTile {
   // The swizzle keeps the four columns that half a warp writes at once in different banks.
   __device__ float& at(unsigned i, unsigned j) { return sums_[j * kTile + (i ^ j % 4 * 8)]; }
 
+  __device__ Quad& quad(unsigned i, unsigned j) { return *reinterpret_cast<Quad*>(&at(i, j)); }
+
   // What a team's thread brings of a tile's rows and then its columns, the lines.
   template <class Team>
   struct Summaries {
@@ -48,11 +50,11 @@ class StagedTile {
     }
   };
 
-  // Readies the tile for the next job's sums. Unless the guard must see them alone, it takes in the tile of C at
-  // `c_corner`, if there is one: all of that is then in flight at once, which the team's registers would not allow.
+  // Readies the tile for the next job's sums. `corner` is where they can be copied to, or null. If C must be added
+  // there, the tile takes it in first: all of it is then in flight at once, which the team's registers would not allow.
   template <class Team>
-  __device__ __forceinline__ void prepare(const Summaries<Team>& summaries, const float* c_corner, std::uint32_t ld,
-                                          const Team& team) {
+  __device__ __forceinline__ void prepare(const Summaries<Team>& summaries, float* corner, bool adds_c,
+                                          std::uint32_t ld, const Team& team) {
     bool watched = false;
     bool some_not_full = false;
 #pragma unroll
@@ -70,17 +72,20 @@ class StagedTile {
     }
     watched = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(watched);
     some_not_full = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(some_not_full);
-    const bool holds_c = c_corner != nullptr && !watched;
+    if (adds_c && watched) corner = nullptr;  // the guard must see the sums alone
+    const bool holds_c = adds_c && corner != nullptr;
     if (team.thread == 0) {
+      corner_ = corner;
       watched_ = watched;
       all_truncated_ = !some_not_full;
       holds_c_ = holds_c;
     }
-    if (holds_c) load(c_corner, ld, team);
+    if (holds_c) load(corner, ld, team);
   }
 
   // A watched tile is staged still scaled, for the guard.
   __device__ bool watched() const { return watched_; }
+  __device__ bool is_copied() const { return corner_ != nullptr; }
   __device__ bool holds_c() const { return holds_c_; }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
@@ -153,10 +158,12 @@ class StagedTile {
     });
   }
 
-  // The same in half the instructions, for a whole tile that nothing is done to.
+  // The same in half the instructions, where is_copied().
   template <class Team>
-  __device__ __forceinline__ void copy_to(float* corner, std::uint32_t ld, const Team& team) {
+  __device__ __forceinline__ void copy(std::uint32_t ld, const Team& team) {
     constexpr int kColumns = 8;
+    float* corner = corner_;
+    __builtin_assume(__isGlobal(corner));
     with_rows_apart(vector_aligned<4>(corner, ld), team, [&]<int kApart>(RowsApart<kApart> apart, int i) {
 #pragma unroll 1
       for (int j = team.warp() * kColumns; j < kTile; j += Team::kWarps * kColumns) {
@@ -210,6 +217,7 @@ class StagedTile {
   float scales_[2 * kTile];                                  // of the rows, then of the columns
   alignas(RowBits) unsigned long_lines_[2 * kTile / kWarp];  // a bit for each, in the same order
   alignas(RowBits) unsigned full_lines_[2 * kTile / kWarp];
+  float* corner_;
   bool watched_;
   bool all_truncated_;
   bool holds_c_;
