@@ -5,7 +5,6 @@
 
 #include "bench/accuracy/tally.h"
 #include "bench/measure/cublas.h"
-#include "bench/measure/device_reference.h"
 #include "bench/measure/race.h"
 #include "bench/shapes.h"
 #include "bench/tool.h"
@@ -72,13 +71,7 @@ class Sweep {
 
   static std::vector<Errors> errors_of(const std::vector<Contender>& contenders, GemmOperands& operands,
                                        Coverage coverage) {
-    const DeviceReference reference(operands.plain(), coverage);
-    std::vector<PendingErrors> pending;
-    for (const Contender& contender : contenders) {
-      operands.restore_output();
-      contender.enqueue();
-      pending.push_back(reference.judge());
-    }
+    const std::vector<PendingErrors> pending = judge_each(contenders, operands, coverage);
     std::vector<Errors> errors(pending.size());
     std::ranges::transform(pending, errors.begin(), &PendingErrors::wait);
     return errors;

@@ -1,7 +1,5 @@
 #include "bench/measure/race.h"
 
-#include "bench/measure/device_reference.h"
-
 namespace gemmshim {
 namespace {
 
@@ -29,18 +27,27 @@ std::vector<Contender> accepting_kernels(KernelRunner& runner, const GemmProblem
   return contenders;
 }
 
+std::vector<PendingErrors> judge_each(const std::vector<Contender>& contenders, GemmOperands& operands,
+                                      Coverage coverage) {
+  operands.restore_output();
+  const DeviceReference reference(operands.plain(), coverage);
+  std::vector<PendingErrors> pending;
+  for (const Contender& contender : contenders) {
+    if (!pending.empty()) operands.restore_output();
+    contender.enqueue();
+    pending.push_back(reference.judge());
+  }
+  return pending;
+}
+
 std::vector<Standing> race(GemmOperands& operands, const std::vector<Contender>& contenders, const RaceRules& rules) {
   constexpr std::int64_t kEntriesForASteadyRms = 2048;
   const DataKind lenient = rules.kind == DataKind::ordinary ? DataKind::hard : rules.kind;
-  operands.restore_output();
-  const DeviceReference reference(operands.plain(), Coverage::sample);
-
+  const std::vector<PendingErrors> pending = judge_each(contenders, operands, Coverage::sample);
   std::vector<Standing> standings;
   std::vector<bool> right;
-  for (const Contender& contender : contenders) {
-    operands.restore_output();
-    contender.enqueue();
-    Standing& standing = standings.emplace_back(Standing{contender.name, reference.errors()});
+  for (std::size_t i = 0; i < contenders.size(); ++i) {
+    Standing& standing = standings.emplace_back(Standing{contenders[i].name, pending[i].wait()});
     const auto breaches = [&](DataKind kind) {
       return breaches_of(standing.errors, standings[0].errors, operands.plain().k, kind, rules.allows_tf32);
     };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bench/measure/alternate.h"
+#include "bench/measure/device_reference.h"
 #include "bench/measure/kernel_runner.h"
 #include "bench/measure/operands.h"
 #include "reference/promise.h"
@@ -20,6 +21,10 @@ struct Contender {
 // The registry's kernels that accept the problem, or just the one named `only`.
 std::vector<Contender> accepting_kernels(KernelRunner& runner, const GemmProblem& problem, std::string_view only = {},
                                          std::size_t scratch_cap = kDefaultScratchCap);
+
+// Enqueues each contender on what the operands hold, and the judging of its result.
+std::vector<PendingErrors> judge_each(const std::vector<Contender>& contenders, GemmOperands& operands,
+                                      Coverage coverage);
 
 struct Standing {
   std::string name;

@@ -5,8 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-
-#include "bench/measure/device_reference.h"
+#include <iterator>
 
 namespace gemmshim::test {
 
@@ -37,19 +36,13 @@ std::string family_label(const Data& data) {
 std::vector<Judgement> judge_family(GemmOperands& operands, const std::vector<Contender>& contenders, Data data) {
   const GemmProblem& problem = operands.plain();
   const std::int64_t draws = std::clamp<std::int64_t>(4096 / (problem.m * problem.n * problem.batch), 1, 32);
-  std::vector<std::function<void()>> calls;
-  for (const Contender& contender : contenders) calls.push_back(contender.enqueue);
-  calls.push_back(vendor().prepare(problem));
+  std::vector<Contender> calls = contenders;
+  calls.push_back({"cuBLAS", vendor().prepare(problem)});
 
   std::vector<PendingErrors> pending;
   for (std::int64_t draw = 0; draw < draws; ++draw, ++data.seed) {
     operands.fill(data);
-    const DeviceReference reference(problem, Coverage::every_entry);
-    for (const auto& call : calls) {
-      if (&call != calls.data()) operands.restore_output();
-      call();
-      pending.push_back(reference.judge());
-    }
+    std::ranges::move(judge_each(calls, operands, Coverage::every_entry), std::back_inserter(pending));
   }
   check(cudaDeviceSynchronize(), shape_name(problem) + " " + family_label(data) + " (ONLY_KERNEL finds the kernel)");
   std::vector<Errors> errors(calls.size());
