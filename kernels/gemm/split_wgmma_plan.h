@@ -217,16 +217,24 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
   }
 }
 
+// The kernel that does the work where this one does not split.
+struct StandIn {
+  Fit fit;
+  bool is_split_direct;  // or else fma_tiled
+};
+
+inline StandIn stand_in(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
+  const Fit direct = split_direct::fit(problem, device, scratch_cap);
+  StandIn chosen{direct.accepted() ? direct : fma_tiled::fit(problem, device, scratch_cap), direct.accepted()};
+  chosen.fit.last_resort = true;  // so that the rules name that kernel
+  return chosen;
+}
+
 inline Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
   if (device.compute_capability != 90) return {Decline::architecture};
   if (problem.element != Element::f32) return {Decline::element_type};
   if (!fits_strided_gemm(problem)) return {Decline::shape};
-  if (!splits(problem)) {
-    Fit stand_in = split_direct::fit(problem, device, scratch_cap);
-    if (!stand_in.accepted()) stand_in = fma_tiled::fit(problem, device, scratch_cap);
-    stand_in.last_resort = true;  // so that the rules name the kernel that does the work
-    return stand_in;
-  }
+  if (!splits(problem)) return stand_in(problem, device, scratch_cap).fit;
   const Costed<Plan> best = remembered<kModel>(problem, device, scratch_cap);
   if (!best.found()) return {Decline::scratch_cap};
   // One block redoes a tile that the guard rejects, so with few tiles hard data would take several times cuBLAS's
