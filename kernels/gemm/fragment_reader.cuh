@@ -7,19 +7,22 @@
 namespace gemmshim {
 
 // The order of rows and of k within an instruction is ours to choose. Lane 4g + t takes the g-th run of neighbouring
-// rows and the t-th run of four along k, so that it loads vectors in either layout.
+// rows and the t-th run of four along k, so that it loads vectors in either layout. Of doubles it takes every fourth
+// from the t-th on instead: with no wider type to sum in, any order but cuBLAS's own is less accurate on some data.
 template <class T, int kRows, bool kAlongK>
 class FragmentReader {
  public:
   static constexpr int kLaneRows = kRows / 8;
-  using Fragment = Patch<T, kLaneRows, kFragmentDepth / 4, kAlongK>;
+  static constexpr int kEntriesApart = std::is_same_v<T, double> ? 4 : 1;
+  static constexpr int kLanesApart = 4 / kEntriesApart;
+  using Fragment = Patch<T, kLaneRows, kFragmentDepth / 4, kAlongK, kEntriesApart>;
 
   // Starts at (row, l), from where the matrix has `rows` more rows.
   __device__ FragmentReader(const T* matrix, std::uint32_t ld, int row, int rows, int l, unsigned lane)
       : ld_(ld),
-        next_(Fragment::corner(matrix, ld, row + lane / 4 * kLaneRows, l + lane % 4 * 4)),
+        next_(Fragment::corner(matrix, ld, row + lane / 4 * kLaneRows, l + lane % 4 * kLanesApart)),
         rows_(rows - static_cast<int>(lane / 4 * kLaneRows)),
-        skipped_(lane % 4 * 4),
+        skipped_(lane % 4 * kLanesApart),
         vectors_(vector_aligned<Fragment::kRun>(matrix, ld) && (kAlongK || rows >= kRows || rows % kLaneRows == 0)) {}
 
   // `depth` entries of each row are left.
@@ -34,7 +37,7 @@ class FragmentReader {
     };
     if (depth < kCount * kFragmentDepth) {
       load_all(std::false_type{}, depth - skipped_);
-    } else if (vectors_) {
+    } else if (vectors_ && (!kAlongK || kEntriesApart == 1)) {
       load_all(std::true_type{}, kCount * kFragmentDepth);
     } else {
       load_all(std::false_type{}, kCount * kFragmentDepth);

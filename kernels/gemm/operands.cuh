@@ -79,7 +79,8 @@ __device__ __forceinline__ void load_runs(Vector<T, kRun> (&runs)[kLines], const
 }
 
 // kRows x kDepth entries of an operand in one thread's registers, in the order in which memory holds them.
-template <class T, int kRows, int kDepth, bool kAlongK>
+// Along k they lie kApart apart.
+template <class T, int kRows, int kDepth, bool kAlongK, int kApart = 1>
 struct Patch {
   static constexpr int kRun = kAlongK ? kDepth : kRows;
   Vector<T, kRun> runs[kAlongK ? kRows : kDepth];
@@ -94,7 +95,11 @@ struct Patch {
 
   template <bool kVectors>
   __device__ __forceinline__ void load(const T* first, std::uint32_t ld, int rows, int depth) {
-    load_runs<kVectors>(runs, first, ld, kAlongK ? rows : depth, kAlongK ? depth : rows);
+    if constexpr (kAlongK) {
+      load_runs<kVectors && kApart == 1, 1, kApart>(runs, first, ld, rows, depth);
+    } else {
+      load_runs<kVectors, kApart>(runs, first, ld, depth, rows);
+    }
   }
 
   __device__ T operator()(int row, int l) const { return kAlongK ? runs[row].at[l] : runs[l].at[row]; }
