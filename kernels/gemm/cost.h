@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 
 #include "kernels/gemm/integer_math.h"
@@ -15,9 +16,7 @@
 namespace gemmshim {
 
 // Limits that are worked on at the same time never overlap perfectly: a quarter of the lesser ones shows.
-constexpr double overlapped(double first, double second, double third = 0) {
-  return 0.75 * std::max({first, second, third}) + 0.25 * (first + second + third);
-}
+constexpr double overlapped(std::same_as<double> auto... us) { return 0.75 * std::max({us...}) + 0.25 * (us + ...); }
 
 constexpr double real(std::int64_t count) { return static_cast<double>(count); }
 
@@ -44,9 +43,12 @@ constexpr double memory_bytes_per_us(const DeviceInfo& device) {
 
 constexpr double c_bytes(const GemmProblem& problem) { return may_read_c(problem) ? result_bytes(problem) : 0; }
 
-// The rate at which this problem's bytes can move: a small one stays in L2.
+// The rate at which this problem's bytes can move. Operands of up to 26 MB stay in L2 between calls, and of 46 MB
+// hardly at all; a result pushes out more than its size.
 constexpr double bytes_per_us(const GemmProblem& problem, const DeviceInfo& device) {
-  return operand_bytes(problem) + result_bytes(problem) < 30e6 ? 7.8e6 : memory_bytes_per_us(device);
+  constexpr double kCachedBytesPerUs = 7.8e6;
+  const double missed = std::clamp((operand_bytes(problem) + 1.4 * result_bytes(problem) - 26e6) / 20e6, 0.0, 1.0);
+  return 1 / (missed / memory_bytes_per_us(device) + (1 - missed) / kCachedBytesPerUs);
 }
 
 constexpr double memory_us(const GemmProblem& problem, const DeviceInfo& device) {
@@ -77,11 +79,13 @@ constexpr bool b_is_ragged(const GemmProblem& problem) { return (problem.transb 
 // For kernels that exchange A and B so that one side of the result is the long one.
 struct Sides {
   bool long_along_k;
+  bool short_along_k;
   bool long_ragged;
   bool short_ragged;
 
   constexpr Sides(const GemmProblem& problem, bool exchanged)
       : long_along_k(exchanged ? !problem.transb : problem.transa),
+        short_along_k(exchanged ? problem.transa : !problem.transb),
         long_ragged(exchanged ? b_is_ragged(problem) : a_is_ragged(problem)),
         short_ragged(exchanged ? a_is_ragged(problem) : b_is_ragged(problem)) {}
 };

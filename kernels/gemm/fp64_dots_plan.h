@@ -51,14 +51,14 @@ struct Model {
   double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{.tiles = {{0.424, 0.0465, 0.0094, 0.869},
-                                        {0.482, 0.0728, 9.92e-05, 0.872},
-                                        {0.444, 0.0662, 0.000163, 0.886},
-                                        {0.567, 0.0768, 0.021, 0.904},
-                                        {0.458, 0.0489, 0.0481, 0.978}},
-                              .launch_us = 2.86,
-                              .ragged_factor = 1.32,
-                              .tail_factor = 0.00204};
+inline constexpr Model kModel{.tiles = {{0.43, 0.0456, 0.00993, 0.882},
+                                        {0.482, 0.0725, 7.53e-05, 0.887},
+                                        {0.452, 0.0661, 0.000113, 0.905},
+                                        {0.562, 0.0753, 0.0225, 0.921},
+                                        {0.468, 0.048, 0.0485, 0.98}},
+                              .launch_us = 2.84,
+                              .ragged_factor = 1.35,
+                              .tail_factor = 0.00149};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

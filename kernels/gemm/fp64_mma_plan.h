@@ -71,7 +71,14 @@ struct Model {
   double summing_us;     // of an SM's time, for 1024 sums that warps add up
   double staging_us;     // likewise, where they only go through shared memory
   double c_us;           // likewise, to add C to them
-  double ragged_row_us;  // likewise, for a row of a fragment that is read entry by entry
+  double row_us;         // likewise, for a row of a fragment that lies inside the operand
+  double ragged_row_us;  // and for one that is read entry by entry
+  double ragged_row_latency_us;
+  double wave_us;  // to replace a block whose warps divide k
+  double cluster_wave_us;
+  double tile_read_ps;  // for a byte that a tile reads from L2, where a block's tiles share some in L1
+  double lone_tile_read_ps;
+  double across_k_read_factor;
   MemoryFactors memory;
   double tail_factor;  // on one warp's time: the last ones leave memory idle
   double cluster_us;
@@ -79,57 +86,113 @@ struct Model {
   double part_us;  // to read 1024 sums back from scratch
 };
 
-inline constexpr Model kModel{.tiles = {{0.782, 0.0658, 0.0567, 0.928, 0.992},
-                                        {0.605, 0.0484, 0.0461, 0.991, 1.06},
-                                        {0.737, 0.0607, 0.0474, 0.962, 0.959},
-                                        {0.565, 0.0428, 0.0598, 1.16, 1.07},
-                                        {0.897, 0.0661, 0.0776, 1.1, 1.07}},
-                              .launch_us = 2.79,
-                              .summing_us = 0.0826,
-                              .staging_us = 0.0337,
-                              .c_us = 0.127,
-                              .ragged_row_us = 0.000376,
-                              .memory = {0.988, 1.08, 0.854, 0.724, 1.94},
-                              .tail_factor = 0.295,
-                              .cluster_us = 1.22,
-                              .scratch_us = 1.38,
-                              .part_us = 0.609};
+inline constexpr Model kModel{.tiles = {{0.715, 0.00076, 0.0596, 0.939, 0.955},
+                                        {0.552, 0.0013, 0.0513, 1.01, 1},
+                                        {0.686, 0.00387, 0.051, 0.973, 0.917},
+                                        {0.515, 0.00899, 0.0658, 1.17, 1.02},
+                                        {0.831, 0.0243, 0.0828, 1.11, 1.04}},
+                              .launch_us = 2.84,
+                              .summing_us = 0.0743,
+                              .staging_us = 0.0384,
+                              .c_us = 0.135,
+                              .row_us = 0.000546,
+                              .ragged_row_us = 0.000338,
+                              .ragged_row_latency_us = 0.00239,
+                              .wave_us = 1.88,
+                              .cluster_wave_us = 1.4,
+                              .tile_read_ps = 0.0661,
+                              .lone_tile_read_ps = 0.0859,
+                              .across_k_read_factor = 1.46,
+                              .memory = {0.953, 1.03, 0.851, 0.707, 1.85},
+                              .tail_factor = 0.125,
+                              .cluster_us = 1.2,
+                              .scratch_us = 1.43,
+                              .part_us = 0.634};
 
-constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
-                              const Plan& plan) {
+constexpr double kilosums(const Tile& tile) { return tile.long_side * tile.short_side / 1024.0; }
+
+// A result's sides in the directions of a tile's long and short side, and how many tiles lie along each.
+struct Cover {
+  bool exchanged;
+  double long_side;
+  double short_side;
+  double long_tiles;
+  double short_tiles;
+
+  constexpr Cover(const GemmProblem& problem, const Tile& tile)
+      : exchanged(is_exchanged(problem, tile)),
+        long_side(real(exchanged ? problem.n : problem.m)),
+        short_side(real(exchanged ? problem.m : problem.n)),
+        long_tiles(real(ceil_div(exchanged ? problem.n : problem.m, tile.long_side))),
+        short_tiles(real(ceil_div(exchanged ? problem.m : problem.n, tile.short_side))) {}
+};
+
+// What the warps' rounds and stores take on the busiest SM.
+struct WarpTimes {
+  double latency_us;
+  double throughput_us;
+  double tail_us;
+};
+
+constexpr WarpTimes warp_times(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                               const Plan& plan, const Cover& cover) {
   const Tile& tile = kTiles[plan.tile];
   const Model::OfTile& costs = model.tiles[plan.tile];
-  const bool exchanged = is_exchanged(problem, tile);
-  const Sides sides(problem, exchanged);
-  const double staging_us = plan.warp_slices > 1              ? model.summing_us
-                            : exchanged || problem.m % 4 != 0 ? model.staging_us
-                                                              : 0;
-  const double c_us = may_read_c(problem) ? model.c_us / plan.warp_slices : 0;
-  const double size = tile.long_side * tile.short_side / 1024.0;
+  const Sides sides(problem, cover.exchanged);
   const int round_depth = tile.fragments_in_flight * kFragmentDepth;
   const double rounds =
       problem.k < round_depth
           ? real(ceil_div(problem.k, kFragmentDepth)) / tile.fragments_in_flight
           : real(ceil_div(problem.k, std::int64_t{round_depth} * plan.warp_slices * plan.slicing.blocks()));
+  const double rows = cover.long_side / cover.long_tiles + cover.short_side / cover.short_tiles;
   const int ragged_rows = (sides.long_ragged ? tile.long_side : 0) + (sides.short_ragged ? tile.short_side : 0);
-  const std::int64_t blocks = group_count(problem, plan) * plan.slicing.blocks();
-  const std::int64_t blocks_on_sm = ceil_div(blocks, sms_for_clusters_of(plan.slicing.cluster, device));
-  const int resident_warps = problem.element == Element::f32 ? 2 * kMostWarps : kMostWarps;
+  const double rounds_us =
+      rounds * (costs.round_us + tile.fragments_in_flight * (model.row_us * rows + model.ragged_row_us * ragged_rows));
+  const double rounds_latency_us =
+      rounds * (costs.round_latency_us + tile.fragments_in_flight * model.ragged_row_latency_us * ragged_rows);
 
-  const double latency = real(ceil_div(blocks_on_sm * plan.warps, resident_warps)) * rounds * costs.round_latency_us;
-  const double throughput = real(blocks_on_sm * plan.warps) *
-                            (costs.warp_us + (staging_us + c_us) * size +
-                             rounds * (costs.round_us + model.ragged_row_us * tile.fragments_in_flight * ragged_rows));
-  const double memory_factor = sides.long_along_k ? costs.along_k_factor : costs.across_k_factor;
-  const double gathering = (plan.slicing.cluster > 1 ? model.cluster_us : 0) +
-                           (plan.slicing.clusters > 1
-                                ? model.scratch_us + model.part_us * size * plan.slicing.clusters / plan.slicing.cluster
-                                : 0);
-  const double tail_us =
-      blocks_on_sm * plan.warps > resident_warps ? model.tail_factor * rounds * costs.round_latency_us : 0;
-  return model.launch_us + tail_us +
-         overlapped(latency, throughput, memory_factor * memory_us(problem, device, model.memory, sides.long_ragged)) +
-         gathering;
+  const double staging_us = plan.warp_slices > 1                    ? model.summing_us
+                            : cover.exchanged || problem.m % 4 != 0 ? model.staging_us
+                                                                    : 0;
+  const double c_us = may_read_c(problem) ? model.c_us / plan.warp_slices : 0;
+  const double wave_us =
+      (plan.warp_slices == kMostWarps ? model.wave_us : 0) + (plan.slicing.cluster > 1 ? model.cluster_wave_us : 0);
+
+  const std::int64_t blocks = group_count(problem, plan) * plan.slicing.blocks();
+  const std::int64_t warps = ceil_div(blocks, sms_for_clusters_of(plan.slicing.cluster, device)) * plan.warps;
+  const double waves = real(ceil_div(warps, problem.element == Element::f32 ? 2 * kMostWarps : kMostWarps));
+  return {waves * rounds_latency_us + (waves - 1) * wave_us,
+          real(warps) * (costs.warp_us + (staging_us + c_us) * kilosums(tile) + rounds_us),
+          waves > 1 ? model.tail_factor * rounds_latency_us : 0};
+}
+
+// Each tile reads its own rows of both operands, so small tiles can be held up by L2.
+constexpr double tile_reads_us(const Model& model, const GemmProblem& problem, const Plan& plan, const Cover& cover) {
+  const Sides sides(problem, cover.exchanged);
+  const auto weight = [&](bool along_k) { return along_k ? 1 : model.across_k_read_factor; };
+  const double rows = cover.long_side * cover.short_tiles * weight(sides.long_along_k) +
+                      cover.short_side * cover.long_tiles * weight(sides.short_along_k);
+  const double bytes = rows * real(problem.k) * real(problem.batch) * real(element_bytes(problem.element));
+  return 1e-6 * bytes * (plan.warp_slices < plan.warps ? model.tile_read_ps : model.lone_tile_read_ps);
+}
+
+constexpr double gathering_us(const Model& model, const Plan& plan) {
+  const auto [cluster, clusters] = plan.slicing;
+  return (cluster > 1 ? model.cluster_us : 0) +
+         (clusters > 1 ? model.scratch_us + model.part_us * kilosums(kTiles[plan.tile]) * clusters / cluster : 0);
+}
+
+constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                              const Plan& plan) {
+  const Model::OfTile& costs = model.tiles[plan.tile];
+  const Cover cover(problem, kTiles[plan.tile]);
+  const Sides sides(problem, cover.exchanged);
+  const WarpTimes warps = warp_times(model, problem, device, plan, cover);
+  const double memory = (sides.long_along_k ? costs.along_k_factor : costs.across_k_factor) *
+                        memory_us(problem, device, model.memory, sides.long_ragged);
+  return model.launch_us +
+         overlapped(warps.latency_us, warps.throughput_us, memory, tile_reads_us(model, problem, plan, cover)) +
+         warps.tail_us + gathering_us(model, plan);
 }
 
 template <class Visitor>

@@ -46,10 +46,10 @@ struct Model {
 };
 
 inline constexpr Model kModel{
-    .patches = {{0.0488, 0.0526, 0.00264}, {0.0282, 0.0317, 0.0028}, {0.0269, 0.0172, 0.000851}},
-    .launch_us = 2.35,
-    .step_latency_us = 0.382,
-    .memory = {1.04, 1.12, 0.00673, 0.137, 2.28}};
+    .patches = {{0.0506, 0.0517, 0.00266}, {0.0283, 0.0313, 0.00289}, {0.026, 0.0176, 0.000821}},
+    .launch_us = 2.34,
+    .step_latency_us = 0.378,
+    .memory = {1.06, 1.13, 0.0233, 0.221, 2.22}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -76,22 +76,22 @@ struct Model {
   double along_k_memory_factor;
 };
 
-inline constexpr Model kModel{.step_us = {0.591, 1.13, 0.708, 0.782, 1, 1.23},
-                              .ragged_long_us = 0.0838,
-                              .ragged_short_us = 0.0876,
-                              .launch_us = 3.79,
-                              .job_us = 0.352,
-                              .store_us = 1.63,
-                              .ragged_store_us = 2.69,
-                              .exchanged_store_us = 4.53,
-                              .ragged_exchanged_store_us = 5.16,
+inline constexpr Model kModel{.step_us = {0.589, 1.14, 0.703, 0.778, 0.999, 1.23},
+                              .ragged_long_us = 0.0876,
+                              .ragged_short_us = 0.0863,
+                              .launch_us = 3.75,
+                              .job_us = 0.35,
+                              .store_us = 1.61,
+                              .ragged_store_us = 2.7,
+                              .exchanged_store_us = 4.55,
+                              .ragged_exchanged_store_us = 5.2,
                               .c_us = 2.23,
-                              .cluster_tile_us = 3.61,
-                              .scratch_us = 0.764,
-                              .scratch_tile_us = 2.02,
-                              .part_us = 0.373,
-                              .memory_factor = 0.726,
-                              .along_k_memory_factor = 0.518};
+                              .cluster_tile_us = 3.62,
+                              .scratch_us = 0.767,
+                              .scratch_tile_us = 2.06,
+                              .part_us = 0.379,
+                              .memory_factor = 0.753,
+                              .along_k_memory_factor = 0.597};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -162,20 +162,20 @@ struct Model {
   double crowding_us;  // where every SM has written a part
 };
 
-inline constexpr Model kModel{.launches_us = 6.88,
-                              .packing_factor = 2.75,
-                              .cached_packing_factor = 2.87,
-                              .step_us = 0.493,
-                              .staging_us = 0.78,
-                              .store_us = 2.22,
-                              .ragged_store_us = 2.96,
-                              .staged_c_us = 3.4,
-                              .c_us = 6.4,
-                              .pair_us = 3.83,
-                              .slice_store_us = 2.74,
-                              .gather_us = 2.74,
-                              .part_us = 0.355,
-                              .crowding_us = 6.03};
+inline constexpr Model kModel{.launches_us = 6.74,
+                              .packing_factor = 2.76,
+                              .cached_packing_factor = 2.99,
+                              .step_us = 0.489,
+                              .staging_us = 0.818,
+                              .store_us = 2.17,
+                              .ragged_store_us = 2.76,
+                              .staged_c_us = 3.21,
+                              .c_us = 6.44,
+                              .pair_us = 3.88,
+                              .slice_store_us = 2.86,
+                              .gather_us = 2.75,
+                              .part_us = 0.363,
+                              .crowding_us = 5.99};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
