@@ -27,6 +27,14 @@ inline constexpr int kSparseRow = 4;
 // Within this range the product of two rows' scales is a normal float, and not even a slice of a sum can overflow.
 constexpr bool is_tame(int exponent) { return exponent >= -63 && exponent <= 36; }
 
+// How much attention a line's sums need. A tile's is the highest of its lines'.
+enum class Doubt : std::uint8_t {
+  none,
+  screened,  // only small entries: the multipliers look at each sum's size, and call the guard if one is too low
+  guarded,
+  guarded_unscaling,  // the exponent is not tame, so the sums reach the guard still scaled
+};
+
 // What every tile needs of a row.
 struct alignas(8) RowSummary {
   static constexpr std::uint16_t kZero = 1;
@@ -51,7 +59,15 @@ struct alignas(8) RowSummary {
     return (flags & kUntrusted) != 0 ? nanf("") : (flags & kZero) != 0 ? kAlways : small * kLeastSumPerSmallEntry;
   }
 
-  __device__ int guard_flags() const { return flags | (small > 0 ? kNeedsLow | kWatched : 0); }
+  __device__ int guard_flags() const { return flags | (small > 0 ? kNeedsLow : 0); }
+
+  __device__ Doubt doubt() const {
+    if ((flags & kWatched) != 0) return is_tame(exponent) ? Doubt::guarded : Doubt::guarded_unscaling;
+    return small == 0 ? Doubt::none : (flags & kIntegers) != 0 ? Doubt::guarded : Doubt::screened;
+  }
+
+  // For a line past the edge of an operand: it causes no work, and hinders no short cut.
+  __device__ static constexpr RowSummary absent() { return {0, 0, kZero | kLong | kFull}; }
 };
 
 struct alignas(16) RowFacts : RowSummary {

@@ -30,7 +30,20 @@ struct Span {
 
 class Guard {
  public:
-  // Unscales the tile and mends its unsafe entries. False if they are so many that the whole tile is better redone.
+  // Leaves each line's least_sum() for the multipliers, until mend().
+  template <class Team>
+  __device__ __forceinline__ void set_screen(const StagedTile::Summaries<Team>& summaries, const Team& team) {
+#pragma unroll
+    for (int index = 0; index < summaries.kCount; ++index)
+      least_sums_[summaries.line(team, index)] = std::bit_cast<RowSummary>(summaries.bits[index]).least_sum();
+  }
+
+  __device__ float2 least_of_rows(unsigned first) const {
+    return *reinterpret_cast<const float2*>(least_sums_ + first);
+  }
+  __device__ float least_of_column(unsigned j) const { return least_sums_[kTile + j]; }
+
+  // Mends the tile's unsafe entries. False if they are so many that the whole tile is better redone.
   template <class Team>
   __device__ __forceinline__ bool mend(StagedTile& tile, const StridedGemm& gemm, const TileOperands& operands,
                                        bool guarded, const Team& team) {
@@ -58,28 +71,18 @@ class Guard {
     std::uint16_t flags;
   };
 
-  // Neighbouring rows of A or B. Those past the last repeat it.
+  // Neighbouring rows of A or B, all loaded before the first is used. Those past the last repeat it.
   template <int kCount>
-  struct Lines {
+  __device__ __forceinline__ static void read_lines(Line (&lines)[kCount], const RowFacts* facts, int first,
+                                                    int count) {
     std::uint64_t bits[kCount];
-
-    __device__ Lines(const RowFacts* facts, int first, int count) {
 #pragma unroll
-      for (int e = 0; e < kCount; ++e) bits[e] = facts[min(first + e, count - 1)].bits();
-    }
-
-    // Whether those of the whole warp are.
-    __device__ bool are_tame() const {
-      bool tame = true;
+    for (int e = 0; e < kCount; ++e) bits[e] = facts[min(first + e, count - 1)].bits();
 #pragma unroll
-      for (int e = 0; e < kCount; ++e) tame &= is_tame(std::bit_cast<RowSummary>(bits[e]).exponent);
-      return __all_sync(kAllLanes, tame);
+    for (int e = 0; e < kCount; ++e) {
+      const auto summary = std::bit_cast<RowSummary>(bits[e]);
+      lines[e] = {summary.least_sum(), summary.exponent, static_cast<std::uint16_t>(summary.guard_flags())};
     }
-  };
-
-  __device__ static Line line_of(std::uint64_t bits) {
-    const auto facts = std::bit_cast<RowSummary>(bits);
-    return {facts.least_sum(), facts.exponent, static_cast<std::uint16_t>(facts.guard_flags())};
   }
 
   // The product of two low halves is dropped, which would show in a product of integers that FP32 holds exactly.
@@ -88,22 +91,25 @@ class Guard {
            ((row_flags | column_flags) & RowFacts::kNeedsLow) != 0 && fabsf(value) <= 0x1p25F;
   }
 
-  // Unscales a lane's sums in one column, and returns a bit for each that is unsafe.
-  __device__ __forceinline__ static unsigned unscale(Quad& sums, const Line (&rows)[kLaneRows], const Line& column,
-                                                     bool tame) {
+  // A bit for each unsafe one of a lane's sums in a column. A sum's size is a lower bound on (|A||B|)ij.
+  __device__ __forceinline__ static unsigned unsafe_among(Quad& staged, const Line (&rows)[kLaneRows],
+                                                          const Line& column, bool unscaling) {
+    Quad sums = staged;
     unsigned unsafe = 0;
     const auto for_each_row = [&](auto visit) {
 #pragma unroll
       for (int e = 0; e < kLaneRows; ++e) visit(sums.at[e], rows[e], 1U << e);
     };
-    for_each_row([&](float sum, const Line& row, unsigned bit) {
-      if (!(fabsf(sum) >= row.least_sum + column.least_sum)) unsafe |= bit;  // a lower bound on (|A||B|)ij
-    });
-    if (tame) {
-      for_each_row([&](float& sum, const Line& row, unsigned) { sum *= power_of_two(row.exponent + column.exponent); });
-    } else {
-      for_each_row([&](float& sum, const Line& row, unsigned) {
+    if (unscaling) {
+      for_each_row([&](float& sum, const Line& row, unsigned bit) {
+        if (!(fabsf(sum) >= row.least_sum + column.least_sum)) unsafe |= bit;
         sum = times_power_of_two(sum, row.exponent + column.exponent);
+      });
+      staged = sums;
+    } else {
+      for_each_row([&](float sum, const Line& row, unsigned bit) {
+        if (!(fabsf(sum) >= (row.least_sum + column.least_sum) * power_of_two(row.exponent + column.exponent)))
+          unsafe |= bit;
       });
     }
     if ((column.flags & RowFacts::kIntegers) != 0) {
@@ -123,32 +129,22 @@ class Guard {
     static_assert(kWarp * Team::kWarps * kColumns >= kTile);
     const auto first_column = [&](int round) { return (round * Team::kWarps + team.warp()) * kColumns; };
     const int i = team.lane() * kLaneRows;
-    const Lines<kLaneRows> my_rows(operands.row_facts, i, operands.rows);
-    const Lines<kColumns> my_columns(operands.column_facts, first_column(team.lane()), operands.columns);
     Line rows[kLaneRows];
     Line columns[kColumns];
-#pragma unroll
-    for (int e = 0; e < kLaneRows; ++e) rows[e] = line_of(my_rows.bits[e]);
-#pragma unroll
-    for (int c = 0; c < kColumns; ++c) columns[c] = line_of(my_columns.bits[c]);
-    const bool tame = my_rows.are_tame() && my_columns.are_tame();
+    read_lines(rows, operands.row_facts, i, operands.rows);
+    read_lines(columns, operands.column_facts, first_column(team.lane()), operands.columns);
+    const bool unscaling = tile.doubt() == Doubt::guarded_unscaling;
     const unsigned rows_to_guard = guarded ? (1U << max(min(operands.rows - i, kLaneRows), 0)) - 1 : 0;
 #pragma unroll 1
     for (int round = 0; first_column(round) < operands.columns; ++round) {
       const int j = first_column(round);
-      Quad sums[kColumns];
-      Line theirs[kColumns];
-#pragma unroll
-      for (int c = 0; c < kColumns; ++c) {
-        sums[c] = tile.quad(i, j + c);
-        theirs[c] = std::bit_cast<Line>(__shfl_sync(kAllLanes, std::bit_cast<std::uint64_t>(columns[c]), round));
-      }
       unsigned unsafe = 0;
 #pragma unroll
       for (int c = 0; c < kColumns; ++c) {
-        const unsigned in_column = unscale(sums[c], rows, theirs[c], tame);
+        const auto column =
+            std::bit_cast<Line>(__shfl_sync(kAllLanes, std::bit_cast<std::uint64_t>(columns[c]), round));
+        const unsigned in_column = unsafe_among(tile.quad(i, j + c), rows, column, unscaling);
         if (j + c < operands.columns) unsafe |= (in_column & rows_to_guard) << c * kLaneRows;
-        tile.quad(i, j + c) = sums[c];
       }
       if (__any_sync(kAllLanes, unsafe != 0 && !note(unsafe, i, j))) return;
     }
@@ -215,7 +211,10 @@ class Guard {
 
   int unsafe_count_;
   int long_count_;
-  Entry unsafe_[kMostUnsafe];
+  union alignas(float2) {  // shared memory has no room for both
+    float least_sums_[2 * kTile];
+    Entry unsafe_[kMostUnsafe];
+  };
   Entry longs_[kMostLong];
 };
 

@@ -65,8 +65,20 @@ __device__ __forceinline__ void complete_sums(float (&sums)[64], float (&cross)[
   for (int e = 0; e < 64; ++e) sums[e] = fmaf(cross[e], 1 / kLowScale, sums[e]);
 }
 
+// Whether some of the thread's scaled sums are too low to be safe.
+__device__ __forceinline__ bool fails_screen(const float (&sums)[64], const Guard& guard, unsigned row,
+                                             unsigned column) {
+  float margins[]{INFINITY, INFINITY};
+#pragma unroll
+  for (int e = 0; e < 64; e += 2) {
+    const float2 least = guard.least_of_rows(e / 4 * 8 + row);
+    margins[e / 2 % 2] = fminf(margins[e / 2 % 2], fminf(fabsf(sums[e]) - least.x, fabsf(sums[e + 1]) - least.y));
+  }
+  return margins[0] < guard.least_of_column(column) || margins[1] < guard.least_of_column(column + 8);
+}
+
 // Completes a thread's sums and moves them to the staged tile, where they join those of the job's earlier blocks of
-// steps. Scaling is undone here: beside running tensor cores, the finishers get too few issue slots for it.
+// steps. They are screened and unscaled here: beside running tensor cores, the finishers get too few issue slots.
 __device__ __forceinline__ void stage_sums(float (&sums)[64], float (&cross)[64], const StridedGemm& gemm,
                                            ProductShared& shared, bool first_block, bool last_block, int job_parity) {
   if (first_block) shared.tile_empty.wait(job_parity);
@@ -86,7 +98,10 @@ __device__ __forceinline__ void stage_sums(float (&sums)[64], float (&cross)[64]
       sums[2 * pair + 1] += earlier.y;
     }
   }
-  if (last_block && !shared.tile.watched()) {
+  const Doubt doubt = shared.tile.doubt();
+  if (last_block && doubt == Doubt::screened && fails_screen(sums, shared.guard, lane % 4 * 2, column))
+    shared.tile.watch();
+  if (last_block && doubt != Doubt::guarded_unscaling) {
     const float column_scales[]{shared.tile.column_scale(column), shared.tile.column_scale(column + 8)};
 #pragma unroll
     for (int e = 0; e < 64; e += 2) {

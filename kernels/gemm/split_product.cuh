@@ -90,7 +90,8 @@ __device__ __forceinline__ auto read_summaries(const ProductArguments& arguments
     const bool of_row = line < kTile;
     const int row = (of_row ? tile.row : tile.column) * kTile + line % kTile;
     const RowFacts* facts = (of_row ? arguments.a : arguments.b).tile_facts(tile.batch, 0);
-    summaries.bits[index] = facts[min(row, (of_row ? arguments.gemm.m : arguments.gemm.n) - 1)].bits();
+    const bool exists = row < (of_row ? arguments.gemm.m : arguments.gemm.n);
+    summaries.bits[index] = exists ? facts[row].bits() : std::bit_cast<std::uint64_t>(RowSummary::absent());
   }
   return summaries;
 }
@@ -133,7 +134,10 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
   };
   float* corner = look_at(blockIdx.x);
   for (int number = blockIdx.x, parity = 0;; number += schedule.blocks, parity ^= 1) {
-    shared.tile.prepare(summaries, corner, value_of<float>(arguments.gemm.beta) != 0, arguments.gemm.c.ld, team());
+    const StagedTile::Destination destination{corner, arguments.gemm.c.ld, value_of<float>(arguments.gemm.beta) != 0,
+                                              number >= schedule.whole_tiles};
+    if (shared.tile.prepare(summaries, destination, team()) == Doubt::screened)
+      shared.guard.set_screen(summaries, team());
     shared.tile_empty.arrive();
     if (number + schedule.blocks >= schedule.jobs()) return;
     corner = look_at(number + schedule.blocks);

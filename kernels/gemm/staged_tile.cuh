@@ -23,6 +23,7 @@ struct Team {
   __device__ int warp() const { return thread / kWarp; }
   __device__ int lane() const { return thread % kWarp; }
   __device__ static void sync() { ptx::sync_threads<kBarrier>(kThreads); }
+  __device__ static bool any(bool mine) { return ptx::sync_threads_or<kBarrier, kThreads>(mine); }
 };
 
 struct Columns {
@@ -50,18 +51,25 @@ class StagedTile {
     }
   };
 
-  // Readies the tile for the next job's sums. `corner` is where they can be copied to, or null. If C must be added
-  // there, the tile takes it in first: all of it is then in flight at once, which the team's registers would not allow.
+  // Where a job's sums go.
+  struct Destination {
+    float* corner;  // to which they can be copied, or null
+    std::uint32_t ld;
+    bool adds_c;
+    bool sliced;
+  };
+
+  // Readies the tile for the next job's sums. If C must be added before they are copied, the tile takes it in: all of
+  // it is then in flight at once, which the team's registers would not allow.
   template <class Team>
-  __device__ __forceinline__ void prepare(const Summaries<Team>& summaries, float* corner, bool adds_c,
-                                          std::uint32_t ld, const Team& team) {
-    bool watched = false;
+  __device__ __forceinline__ Doubt prepare(const Summaries<Team>& summaries, Destination to, const Team& team) {
+    Doubt doubt = Doubt::none;
     bool some_not_full = false;
 #pragma unroll
     for (int index = 0; index < summaries.kCount; ++index) {
       const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
       scales_[summaries.line(team, index)] = power_of_two(summary.exponent);
-      watched |= (summary.guard_flags() & RowSummary::kWatched) != 0;
+      doubt = std::max(doubt, summary.doubt());
       some_not_full |= (summary.flags & RowSummary::kFull) == 0;
       const unsigned long_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kLong);
       const unsigned full_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kFull);
@@ -70,21 +78,30 @@ class StagedTile {
         full_lines_[line / kWarp] = full_lines;
       }
     }
-    watched = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(watched);
-    some_not_full = ptx::sync_threads_or<Team::kBarrier, Team::kThreads>(some_not_full);
-    if (adds_c && watched) corner = nullptr;  // the guard must see the sums alone
-    const bool holds_c = adds_c && corner != nullptr;
+    some_not_full = Team::any(some_not_full);
+    doubt = !Team::any(doubt != Doubt::none)                  ? Doubt::none
+            : Team::any(doubt == Doubt::guarded_unscaling)    ? Doubt::guarded_unscaling
+            : Team::any(doubt == Doubt::guarded) || to.sliced ? Doubt::guarded
+                                                              : Doubt::screened;
+    if (to.adds_c && doubt != Doubt::none) to.corner = nullptr;  // the guard must see the sums alone
+    const bool holds_c = to.adds_c && to.corner != nullptr;
     if (team.thread == 0) {
-      corner_ = corner;
-      watched_ = watched;
+      corner_ = to.corner;
+      doubt_ = doubt;
+      watched_ = doubt > Doubt::screened;
       all_truncated_ = !some_not_full;
       holds_c_ = holds_c;
     }
-    if (holds_c) load(corner, ld, team);
+    if (holds_c) load(to.corner, to.ld, team);
+    return doubt;
   }
 
-  // A watched tile is staged still scaled, for the guard.
-  __device__ bool watched() const { return watched_; }
+  __device__ Doubt doubt() const { return doubt_; }
+
+  // Whether the guard must see the staged sums.
+  __device__ bool watched() const { return watched_ != 0; }
+  __device__ void watch() { atomicOr(&watched_, 1); }
+
   __device__ bool is_copied() const { return corner_ != nullptr; }
   __device__ bool holds_c() const { return holds_c_; }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
@@ -218,7 +235,8 @@ class StagedTile {
   alignas(RowBits) unsigned long_lines_[2 * kTile / kWarp];  // a bit for each, in the same order
   alignas(RowBits) unsigned full_lines_[2 * kTile / kWarp];
   float* corner_;
-  bool watched_;
+  int watched_;
+  Doubt doubt_;
   bool all_truncated_;
   bool holds_c_;
   int verdict_;

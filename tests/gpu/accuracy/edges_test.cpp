@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <vector>
 
@@ -14,32 +16,55 @@ namespace {
 constexpr std::int64_t kSide = 640;  // large enough for every kernel to work in its own way
 constexpr std::int64_t kDepth = 128;
 
-// Every row of A is `row` and every column of B is `column`, so every entry of the result must be `expected`.
-void expect_every_entry(const std::vector<float>& row, const std::vector<float>& column, float expected,
-                        std::string_view only_kernel = {}) {
-  const auto repeated = [](const std::vector<float>& line) {
+using Line = std::vector<float>;
+
+// A square product of given rows of A and columns of B, which are all equally deep.
+class Product {
+ public:
+  using Lines = std::function<Line(std::int64_t index)>;
+
+  Product(std::int64_t side, const Lines& row, const Lines& column)
+      : a_(joined(side, row)), b_(joined(side, column)), d_(sizeof(float) * side * side) {
+    const std::int64_t depth = std::ssize(row(0));
+    const Matrix result{d_.data(), side};
+    problem = {.transa = true,
+               .m = side,
+               .n = side,
+               .k = depth,
+               .a = {a_.data(), depth},
+               .b = {b_.data(), depth},
+               .c = result,
+               .d = result};
+  }
+
+  std::vector<float> by(const GemmKernel& kernel, bool guard = true) {
+    d_.set_bytes(0xff);
+    kernel_runner().prepare(kernel, problem, kDefaultScratchCap, guard)();
+    return d_.download<float>();
+  }
+
+  GemmProblem problem;
+
+ private:
+  static DeviceBuffer joined(std::int64_t count, const Lines& line) {
     std::vector<float> matrix;
-    for (std::int64_t i = 0; i < kSide; ++i) matrix.insert(matrix.end(), line.begin(), line.end());
+    for (std::int64_t i = 0; i < count; ++i) std::ranges::copy(line(i), std::back_inserter(matrix));
     return DeviceBuffer::copy_of(matrix);
-  };
-  const DeviceBuffer a = repeated(row);
-  const DeviceBuffer b = repeated(column);
-  DeviceBuffer d(sizeof(float) * kSide * kSide);
-  const std::int64_t depth = std::ssize(row);
-  const Matrix result{d.data(), kSide};
-  const GemmProblem problem{.transa = true,
-                            .m = kSide,
-                            .n = kSide,
-                            .k = depth,
-                            .a = {a.data(), depth},
-                            .b = {b.data(), depth},
-                            .c = result,
-                            .d = result};
+  }
+
+  DeviceBuffer a_;
+  DeviceBuffer b_;
+  DeviceBuffer d_;
+};
+
+// Every row of A is `row` and every column of B is `column`, so every entry of the result must be `expected`.
+void expect_every_entry(const Line& row, const Line& column, float expected, std::string_view only_kernel = {}) {
+  Product product(
+      kSide, [&](std::int64_t) { return row; }, [&](std::int64_t) { return column; });
   for (const GemmKernel& kernel : gemm_kernels()) {
-    if (!kernel_runner().accepts(kernel, problem) || (!only_kernel.empty() && kernel.name != only_kernel)) continue;
-    d.set_bytes(0xff);
-    kernel_runner().prepare(kernel, problem)();
-    const std::vector<float> got = d.download<float>();
+    if (!kernel_runner().accepts(kernel, product.problem) || (!only_kernel.empty() && kernel.name != only_kernel))
+      continue;
+    const std::vector<float> got = product.by(kernel);
     EXPECT_EQ(std::ranges::count(got, expected), kSide * kSide) << kernel.name << " gives " << got[0];
   }
 }
@@ -85,6 +110,33 @@ TEST(Edges, TermsFarBelowARowsLargestEntryCountInFull) {
     expect_every_entry(line_with(1.25F, {{3, giant}}), line_with(1.5F, {{3, 0}}), 1.875F * (kDepth - 1));
     expect_every_entry(line_with(1.25F, {{3, giant}, {4, 0}}), line_with(1.5F, {{3, 0}, {4, giant}}),
                        1.875F * (kDepth - 2));
+  }
+}
+
+// As above, but in at most one entry of a tile, and at another place in each. The first giant leaves the guard's work
+// to the multipliers' screen, and the second is too large for that.
+TEST(Edges, ALoneUnsafeEntryIsFoundAnywhereInATile) {
+  constexpr std::int64_t kManyTiles = 4100;
+  const GemmKernel& kernel = *find_gemm_kernel("split_wgmma");
+  for (const float giant : {0x1p49F, 0x1p60F}) {
+    const auto in_a = [&](std::int64_t i) { return i % 141 == 10 ? giant : 1.25F; };
+    const auto in_b = [](std::int64_t j) { return j % 135 == 49 ? 0.0F : 1.0F; };
+    Product product(
+        kManyTiles,
+        [&](std::int64_t i) {
+          return line_with(1.25F, {{3, in_a(i)}});
+        },
+        [&](std::int64_t j) {
+          return line_with(1.5F, {{3, in_b(j)}});
+        });
+    const auto wrong_entries = [&](const std::vector<float>& got) {
+      std::int64_t wrong = 0;
+      for (std::int64_t e = 0; e < std::ssize(got); ++e)
+        wrong += got[e] == 1.875F * (kDepth - 1) + in_a(e % kManyTiles) * in_b(e / kManyTiles) ? 0 : 1;
+      return wrong;
+    };
+    EXPECT_EQ(wrong_entries(product.by(kernel)), 0) << giant;
+    EXPECT_EQ(wrong_entries(product.by(kernel, false)), 30 * 31) << "without the guard, " << giant;
   }
 }
 

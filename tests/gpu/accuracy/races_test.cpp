@@ -40,7 +40,8 @@ void expect_kept(std::string_view name, const GemmCase& gemm, Family family) {
 }
 
 TEST(Races, FinishersCopyMendAndReject) {
-  for (const Family family : {Family::normal, Family::triangular, Family::graded})
+  for (const Family family :
+       {Family::normal, Family::softmax, Family::wide_exponents, Family::triangular, Family::graded})
     expect_kept(split_wgmma::kModel, dense_case("NN", 640, 600, 128), family,
                 [](auto plan) { return plan.schedule.slices == 1; });
 }
