@@ -38,21 +38,31 @@ __device__ __forceinline__ float* corner_if_copied(const ProductArguments& argum
   return arguments.steps <= arguments.block_steps ? epilogue.corner_if_updated() : nullptr;
 }
 
-// Adds the other slices of a sliced tile to this one. Returns the columns that are left for this block to finish.
+// What of a tile is left for this block to finish.
+struct Share {
+  Columns columns;
+  bool watched;
+};
+
+// Adds the other slices of a sliced tile to this one. A slice's sums are lower bounds on |A||B| too, so one slice that
+// passes the screen clears the tile.
 template <class Team>
-__device__ __forceinline__ Columns join_slices(const ProductArguments& arguments, StagedTile& tile, const Job& job,
-                                               const Team& team) {
+__device__ __forceinline__ Share join_slices(const ProductArguments& arguments, StagedTile& tile, const Job& job,
+                                             const Team& team) {
   if (std::is_same_v<Team, Multipliers> && arguments.schedule.paired) {
-    // The guard needs the whole tile in one block.
-    const int middle = tile.watched() ? kTile : kTile / 2;
+    const StagedTile& other = tile.meet_pair(1 - job.slice);
+    const bool watched = tile.watched() && other.watched();
+    const int middle = watched ? kTile : kTile / 2;  // the guard needs the whole tile in one block
     const Columns mine = job.slice == 0 ? Columns{0, middle} : Columns{middle, kTile};
-    tile.add_from_pair(mine, 1 - job.slice, team);
-    return mine;
+    tile.add_from_pair(other, mine, team);
+    return {mine, watched};
   }
-  if (job.sliced_tile < 0) return {0, kTile};
   const int slices = arguments.schedule.slices;
-  float* parts = arguments.slice_sums + std::int64_t{job.sliced_tile} * slices * kTile * kTile;
-  return {0, tile.gather_slices(parts, job.slice, slices, arguments.counters + job.sliced_tile, team) ? kTile : 0};
+  const bool finishes =
+      job.sliced_tile < 0 ||
+      tile.gather_slices(arguments.slice_sums + std::int64_t{job.sliced_tile} * slices * kTile * kTile, job.slice,
+                         slices, arguments.counters + job.sliced_tile, team);
+  return {{0, finishes ? kTile : 0}, tile.watched()};
 }
 
 // False if the guard leaves the whole tile to be redone.
@@ -72,9 +82,9 @@ __device__ __forceinline__ void finish_job(const ProductArguments& arguments, Pr
                                            const Team& team) {
   if (!shared.tile.is_copied() || shared.tile.watched()) {
     const Job job(arguments, number);
-    const Columns mine = join_slices(arguments, shared.tile, job, team);
+    const auto [mine, watched] = join_slices(arguments, shared.tile, job, team);
     if (mine.first == mine.end) return;
-    if (shared.tile.watched() && !guard_tile(arguments, shared, number, job.tile, team)) return;
+    if (watched && !guard_tile(arguments, shared, number, job.tile, team)) return;
     if (!shared.tile.is_copied())
       return shared.tile.store(epilogue_of(arguments.gemm, job.tile, {kTile, kTile}), mine, team);
   }
@@ -134,9 +144,8 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
   };
   float* corner = look_at(blockIdx.x);
   for (int number = blockIdx.x, parity = 0;; number += schedule.blocks, parity ^= 1) {
-    const StagedTile::Destination destination{corner, arguments.gemm.c.ld, value_of<float>(arguments.gemm.beta) != 0,
-                                              number >= schedule.whole_tiles};
-    if (shared.tile.prepare(summaries, destination, team()) == Doubt::screened)
+    const bool adds_c = value_of<float>(arguments.gemm.beta) != 0;
+    if (shared.tile.prepare(summaries, corner, adds_c, arguments.gemm.c.ld, team()) == Doubt::screened)
       shared.guard.set_screen(summaries, team());
     shared.tile_empty.arrive();
     if (number + schedule.blocks >= schedule.jobs()) return;

@@ -51,18 +51,11 @@ class StagedTile {
     }
   };
 
-  // Where a job's sums go.
-  struct Destination {
-    float* corner;  // to which they can be copied, or null
-    std::uint32_t ld;
-    bool adds_c;
-    bool sliced;
-  };
-
-  // Readies the tile for the next job's sums. If C must be added before they are copied, the tile takes it in: all of
-  // it is then in flight at once, which the team's registers would not allow.
+  // Readies the tile for the next job's sums. `corner` is where they can be copied to, or null. If C must be added
+  // there, the tile takes it in: all of it is then in flight at once, which the team's registers would not allow.
   template <class Team>
-  __device__ __forceinline__ Doubt prepare(const Summaries<Team>& summaries, Destination to, const Team& team) {
+  __device__ __forceinline__ Doubt prepare(const Summaries<Team>& summaries, float* corner, bool adds_c,
+                                           std::uint32_t ld, const Team& team) {
     Doubt doubt = Doubt::none;
     bool some_not_full = false;
 #pragma unroll
@@ -79,20 +72,20 @@ class StagedTile {
       }
     }
     some_not_full = Team::any(some_not_full);
-    doubt = !Team::any(doubt != Doubt::none)                  ? Doubt::none
-            : Team::any(doubt == Doubt::guarded_unscaling)    ? Doubt::guarded_unscaling
-            : Team::any(doubt == Doubt::guarded) || to.sliced ? Doubt::guarded
-                                                              : Doubt::screened;
-    if (to.adds_c && doubt != Doubt::none) to.corner = nullptr;  // the guard must see the sums alone
-    const bool holds_c = to.adds_c && to.corner != nullptr;
+    doubt = !Team::any(doubt != Doubt::none)               ? Doubt::none
+            : Team::any(doubt == Doubt::guarded_unscaling) ? Doubt::guarded_unscaling
+            : Team::any(doubt == Doubt::guarded)           ? Doubt::guarded
+                                                           : Doubt::screened;
+    if (adds_c && doubt != Doubt::none) corner = nullptr;  // the guard must see the sums alone
+    const bool holds_c = adds_c && corner != nullptr;
     if (team.thread == 0) {
-      corner_ = to.corner;
+      corner_ = corner;
       doubt_ = doubt;
       watched_ = doubt > Doubt::screened;
       all_truncated_ = !some_not_full;
       holds_c_ = holds_c;
     }
-    if (holds_c) load(to.corner, to.ld, team);
+    if (holds_c) load(corner, ld, team);
     return doubt;
   }
 
@@ -116,13 +109,18 @@ class StagedTile {
     return *reinterpret_cast<const RowBits*>(among(full_lines_) ? long_lines_ : full_lines_);
   }
 
-  // Adds what the cluster's other block holds in these columns. It waits for both blocks' other warps to end.
+  // Waits for the cluster's other block to stage its half of the sums, and for both blocks' other warps to end.
+  __device__ const StagedTile& meet_pair(int other_rank) {
+    ptx::cluster_sync();
+    return *cooperative_groups::this_cluster().map_shared_rank(this, other_rank);
+  }
+
+  // Adds what that block holds in these columns, and lets it go.
   template <class Team>
-  __device__ __forceinline__ void add_from_pair(const Columns& columns, int other_rank, const Team& team) {
+  __device__ __forceinline__ void add_from_pair(const StagedTile& other, const Columns& columns, const Team& team) {
     constexpr int kTogether = 8;
     auto* mine = reinterpret_cast<float4*>(sums_);
-    const float4* others = cooperative_groups::this_cluster().map_shared_rank(mine, other_rank);
-    ptx::cluster_sync();
+    const auto* others = reinterpret_cast<const float4*>(other.sums_);
 #pragma unroll 1
     for (int q = columns.first * kTile / 4 + team.thread; q < columns.end * kTile / 4;
          q += kTogether * Team::kThreads) {
