@@ -36,20 +36,24 @@ bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double est
 constexpr bool matches_dgemm_error(const GemmProblem& problem) {
   const std::int64_t narrow = std::min(problem.m, problem.n);
   const std::int64_t k = problem.k;
-  if (k <= 6) return true;
+  if (k <= 4) return true;
   if (narrow == 1) return false;
-  if (k > 2048) return true;
   if (problem.batch > 1) return k <= 256;
-  return narrow > 4 && (k <= (narrow > 16 ? 32 : 8) || (k > 48 && k <= 128));
+  if (k > 2048) return true;
+  if (narrow <= 8) return narrow > 4 && k <= 8;
+  return k <= 32 || (k > 48 && k <= (narrow > 16 ? 128 : 96));
 }
 
 // cuBLAS runs DGEMM on the same tensor cores, and stages its operands: we win only where its tiles are mostly empty,
-// or its launches count.
+// or its launches count. The ranges are from 1500 drawn shapes on an H100, where we won each one inside them.
 bool wins_dgemm(const GemmProblem& problem, double estimated_us) {
   constexpr double kLaunchBoundUs = 7;
   const auto [narrow, wide] = std::minmax(problem.m, problem.n);
-  const bool launch_bound = estimated_us < kLaunchBoundUs && result_bytes(problem) <= 4e6;
-  return launch_bound || wide <= 16 || (narrow <= 8 && problem.k <= 8);
+  const std::int64_t k = problem.k;
+  if (estimated_us < kLaunchBoundUs && result_bytes(problem) <= 4e6) return true;
+  if (k <= 8 && narrow <= (k > 1 ? 8 : 4)) return true;
+  if (problem.batch == 1) return narrow <= 16 && wide <= 64;
+  return k <= 64 ? wide <= (narrow <= 8 ? 64 : 16) : narrow <= 8 && wide <= 16;
 }
 
 constexpr std::pair<bool, double> rank(const Fit& fit) { return {fit.last_resort, fit.estimated_us}; }

@@ -157,9 +157,10 @@ TEST(EveryModel, CountsTheTimeToReadC) {
 
 TEST(Rules, LeaveToCublasWhatItAlreadyRunsAtTheLimit) {
   EXPECT_FALSE(on_h200(shape(15000, 1, 6000)).beats_vendor);
-  GemmProblem large_dgemm = shape(3000, 3000, 3000);
-  large_dgemm.element = Element::f64;
-  EXPECT_FALSE(on_h200(large_dgemm).beats_vendor);
+  for (GemmProblem dgemm : {shape(3000, 3000, 3000), shape(16, 16, 200, 10000), shape(158116, 8, 1)}) {
+    dgemm.element = Element::f64;
+    EXPECT_FALSE(on_h200(dgemm).beats_vendor) << dgemm.m << 'x' << dgemm.n << 'x' << dgemm.k;
+  }
 }
 
 TEST(Rules, LeaveToCublasTheDgemmsThatItSumsMoreAccurately) {
@@ -168,7 +169,8 @@ TEST(Rules, LeaveToCublasTheDgemmsThatItSumsMoreAccurately) {
     return on_h200(problem).beats_vendor;
   };
   for (const GemmProblem& problem :
-       {shape(1, 6633, 14), shape(614, 1, 44), shape(96, 17, 48), shape(128, 99, 131), shape(5, 5, 308, 800)})
+       {shape(1, 6633, 14), shape(614, 1, 44), shape(96, 17, 48), shape(128, 99, 131), shape(5, 5, 308, 800),
+        shape(5, 7, 2496, 237), shape(512, 8, 128), shape(22312, 1, 6)})
     EXPECT_FALSE(routed(problem)) << problem.m << 'x' << problem.n << 'x' << problem.k;
   for (const GemmProblem& problem :
        {shape(64, 64, 64), shape(4, 4, 4, 100000), shape(8, 8, 1000000), shape(400000, 8, 8)})
