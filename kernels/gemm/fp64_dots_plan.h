@@ -51,14 +51,14 @@ struct Model {
   double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{.tiles = {{0.43, 0.0456, 0.00993, 0.882},
-                                        {0.482, 0.0725, 7.53e-05, 0.887},
-                                        {0.452, 0.0661, 0.000113, 0.905},
-                                        {0.562, 0.0753, 0.0225, 0.921},
-                                        {0.468, 0.048, 0.0485, 0.98}},
-                              .launch_us = 2.84,
-                              .ragged_factor = 1.35,
-                              .tail_factor = 0.00149};
+inline constexpr Model kModel{.tiles = {{0.43, 0.0458, 0.00696, 0.877},
+                                        {0.488, 0.0714, 5.43e-05, 0.893},
+                                        {0.451, 0.0657, 9.09e-05, 0.914},
+                                        {0.562, 0.0752, 0.0217, 0.924},
+                                        {0.464, 0.0483, 0.0467, 0.986}},
+                              .launch_us = 2.83,
+                              .ragged_factor = 1.36,
+                              .tail_factor = 0.00129};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -46,10 +46,10 @@ struct Model {
 };
 
 inline constexpr Model kModel{
-    .patches = {{0.0506, 0.0517, 0.00266}, {0.0283, 0.0313, 0.00289}, {0.026, 0.0176, 0.000821}},
-    .launch_us = 2.34,
-    .step_latency_us = 0.378,
-    .memory = {1.06, 1.13, 0.0233, 0.221, 2.22}};
+    .patches = {{0.0471, 0.0519, 0.00294}, {0.0255, 0.0323, 0.00297}, {0.0248, 0.0181, 0.000691}},
+    .launch_us = 2.39,
+    .step_latency_us = 0.359,
+    .memory = {1.03, 1.14, 0.225, 0.434, 2.02}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -67,31 +67,38 @@ struct Model {
   double ragged_store_us;
   double exchanged_store_us;
   double ragged_exchanged_store_us;
+  double scalar_store_us;  // more, where no vectors can be stored
   double c_us;
   double cluster_tile_us;
   double scratch_us;
   double scratch_tile_us;
   double part_us;
-  double memory_factor;
-  double along_k_memory_factor;
+  // On the time for memory: of what overlaps with the blocks' work, and of the least that the call takes.
+  struct OfLayout {
+    double overlap_factor;
+    double least_factor;
+  };
+  OfLayout across_k;
+  OfLayout along_k;
 };
 
-inline constexpr Model kModel{.step_us = {0.589, 1.14, 0.703, 0.778, 0.999, 1.23},
-                              .ragged_long_us = 0.0876,
-                              .ragged_short_us = 0.0863,
-                              .launch_us = 3.75,
-                              .job_us = 0.35,
-                              .store_us = 1.61,
-                              .ragged_store_us = 2.7,
-                              .exchanged_store_us = 4.55,
-                              .ragged_exchanged_store_us = 5.2,
-                              .c_us = 2.23,
-                              .cluster_tile_us = 3.62,
-                              .scratch_us = 0.767,
-                              .scratch_tile_us = 2.06,
-                              .part_us = 0.379,
-                              .memory_factor = 0.753,
-                              .along_k_memory_factor = 0.597};
+inline constexpr Model kModel{.step_us = {0.586, 1.14, 0.704, 0.784, 1.01, 1.24},
+                              .ragged_long_us = 0.09,
+                              .ragged_short_us = 0.0924,
+                              .launch_us = 3.71,
+                              .job_us = 0.393,
+                              .store_us = 1.6,
+                              .ragged_store_us = 2.42,
+                              .exchanged_store_us = 4.62,
+                              .ragged_exchanged_store_us = 4.99,
+                              .scalar_store_us = 0.346,
+                              .c_us = 2.33,
+                              .cluster_tile_us = 3.58,
+                              .scratch_us = 0.775,
+                              .scratch_tile_us = 1.96,
+                              .part_us = 0.395,
+                              .across_k = {0.612, 1.24},
+                              .along_k = {0.364, 1.36}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -104,7 +111,8 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const bool ragged = problem.m % 8 != 0;
   const double write_us = plan.exchanged ? (ragged ? model.ragged_exchanged_store_us : model.exchanged_store_us)
                                          : (ragged ? model.ragged_store_us : model.store_us);
-  const double store_us = size * (write_us + (may_read_c(problem) ? model.c_us : 0));
+  const double store_us =
+      size * (write_us + (problem.m % 4 != 0 ? model.scalar_store_us : 0) + (may_read_c(problem) ? model.c_us : 0));
   double blocks_us = ceil_div(plan.whole_tiles, plan.blocks) *
                      (model.job_us + real(ceil_div(problem.k, tile.step_depth)) * step_us + store_us);
   double gather_us = 0;
@@ -115,10 +123,10 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
     gather_us = store_us / plan.cluster + (plan.cluster > 1 ? model.cluster_tile_us * size : 0) +
                 (uses_scratch(plan) ? model.part_us * size * plan.pitch / plan.share / plan.cluster : 0);
   }
-  const double memory_factor = sides.long_along_k ? model.along_k_memory_factor : model.memory_factor;
+  const Model::OfLayout& layout = sides.long_along_k ? model.along_k : model.across_k;
+  const double memory = memory_us(problem, device);
   return model.launch_us +
-         std::max(overlapped(blocks_us, memory_factor * memory_us(problem, device)), memory_us(problem, device)) +
-         gather_us;
+         std::max(overlapped(blocks_us, layout.overlap_factor * memory), layout.least_factor * memory) + gather_us;
 }
 
 // The ways to share out tiles of one shape.

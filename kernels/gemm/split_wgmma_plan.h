@@ -163,19 +163,19 @@ struct Model {
 };
 
 inline constexpr Model kModel{.launches_us = 6.74,
-                              .packing_factor = 2.76,
-                              .cached_packing_factor = 2.99,
-                              .step_us = 0.489,
-                              .staging_us = 0.818,
-                              .store_us = 2.17,
-                              .ragged_store_us = 2.76,
-                              .staged_c_us = 3.21,
-                              .c_us = 6.44,
-                              .pair_us = 3.88,
-                              .slice_store_us = 2.86,
-                              .gather_us = 2.75,
-                              .part_us = 0.363,
-                              .crowding_us = 5.99};
+                              .packing_factor = 2.71,
+                              .cached_packing_factor = 2.96,
+                              .step_us = 0.49,
+                              .staging_us = 0.772,
+                              .store_us = 2.25,
+                              .ragged_store_us = 2.71,
+                              .staged_c_us = 2.93,
+                              .c_us = 6.65,
+                              .pair_us = 4.01,
+                              .slice_store_us = 2.92,
+                              .gather_us = 2.96,
+                              .part_us = 0.354,
+                              .crowding_us = 6.14};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -184,9 +184,11 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const int sms = std::max(device.sm_count, 1);
   const double steps_us = model.step_us * real(panel.steps());
   const bool ragged = problem.m % 4 != 0;
-  const double c_us = !ragged && panel.steps() <= plan.block_steps ? model.staged_c_us : model.c_us;
-  const double store_us = ((ragged ? model.ragged_store_us : model.store_us) + (may_read_c(problem) ? c_us : 0)) *
-                          kH200BytesPerUs / memory_bytes_per_us(device);
+  const double whole_share = real(panel.m / kTile * (panel.n / kTile)) / real(panel.row_tiles() * panel.column_tiles());
+  const double staged_share = !ragged && panel.steps() <= plan.block_steps ? whole_share : 0;
+  const double c_us = may_read_c(problem) ? staged_share * model.staged_c_us + (1 - staged_share) * model.c_us : 0;
+  const double store_us =
+      ((ragged ? model.ragged_store_us : model.store_us) + c_us) * kH200BytesPerUs / memory_bytes_per_us(device);
   double product_us = ceil_div(schedule.whole_tiles, sms) * (model.staging_us + overlapped(steps_us, store_us));
   if (schedule.paired) {
     product_us += steps_us / 2 + model.pair_us;
