@@ -37,7 +37,7 @@ class FragmentReader {
     };
     if (depth < kCount * kFragmentDepth) {
       load_all(std::false_type{}, depth - skipped_);
-    } else if (vectors_ && (!kAlongK || kEntriesApart == 1)) {
+    } else if (Fragment::kRunsAreVectors && vectors_) {
       load_all(std::true_type{}, kCount * kFragmentDepth);
     } else {
       load_all(std::false_type{}, kCount * kFragmentDepth);

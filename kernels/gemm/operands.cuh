@@ -83,6 +83,7 @@ __device__ __forceinline__ void load_runs(Vector<T, kRun> (&runs)[kLines], const
 template <class T, int kRows, int kDepth, bool kAlongK, int kApart = 1>
 struct Patch {
   static constexpr int kRun = kAlongK ? kDepth : kRows;
+  static constexpr bool kRunsAreVectors = !kAlongK || kApart == 1;
   Vector<T, kRun> runs[kAlongK ? kRows : kDepth];
 
   __device__ static const T* corner(const T* matrix, std::uint32_t ld, int row, int l) {
@@ -96,7 +97,7 @@ struct Patch {
   template <bool kVectors>
   __device__ __forceinline__ void load(const T* first, std::uint32_t ld, int rows, int depth) {
     if constexpr (kAlongK) {
-      load_runs<kVectors && kApart == 1, 1, kApart>(runs, first, ld, rows, depth);
+      load_runs<kVectors && kRunsAreVectors, 1, kApart>(runs, first, ld, rows, depth);
     } else {
       load_runs<kVectors, kApart>(runs, first, ld, depth, rows);
     }

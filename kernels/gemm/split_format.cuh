@@ -42,7 +42,7 @@ struct alignas(8) RowSummary {
   static constexpr std::uint16_t kNeedsLow = 4;  // some entry has more bits than hi
   static constexpr std::uint16_t kNotFinite = 8;
   static constexpr std::uint16_t kUntrusted = 16;  // not finite, or sparse
-  static constexpr std::uint16_t kWatched = 32;    // needs the guard even if no entry is small
+  static constexpr std::uint16_t kGuarded = 32;    // needs the guard even if no entry is small
   static constexpr std::uint16_t kLong = 64;       // some entry has 6 bits or more
   static constexpr std::uint16_t kFull = 128;  // some entry fills hi; of integers, which must stay exact, overfills it
 
@@ -62,7 +62,7 @@ struct alignas(8) RowSummary {
   __device__ int guard_flags() const { return flags | (small > 0 ? kNeedsLow : 0); }
 
   __device__ Doubt doubt() const {
-    if ((flags & kWatched) != 0) return is_tame(exponent) ? Doubt::guarded : Doubt::guarded_unscaling;
+    if ((flags & kGuarded) != 0) return is_tame(exponent) ? Doubt::guarded : Doubt::guarded_unscaling;
     return small == 0 ? Doubt::none : (flags & kIntegers) != 0 ? Doubt::guarded : Doubt::screened;
   }
 

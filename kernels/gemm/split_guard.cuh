@@ -43,13 +43,14 @@ class Guard {
   }
   __device__ float least_of_column(unsigned j) const { return least_sums_[kTile + j]; }
 
-  // Mends the tile's unsafe entries. False if they are so many that the whole tile is better redone.
+  // Unscales the tile if that is still to do, and if `guarded` mends its unsafe entries. False if they are so many that
+  // the whole tile is better redone.
   template <class Team>
   __device__ __forceinline__ bool mend(StagedTile& tile, const StridedGemm& gemm, const TileOperands& operands,
                                        bool guarded, const Team& team) {
     if (team.thread == 0) unsafe_count_ = long_count_ = 0;
     Team::sync();
-    find_unsafe(tile, operands, guarded, team);
+    judge_sums(tile, operands, guarded, team);
     Team::sync();
     const bool few = unsafe_count_ <= kMostUnsafe && (unsafe_count_ == 0 || redo_unsafe(tile, gemm, operands, team));
     Team::sync();
@@ -91,8 +92,9 @@ class Guard {
            ((row_flags | column_flags) & RowFacts::kNeedsLow) != 0 && fabsf(value) <= 0x1p25F;
   }
 
-  // A bit for each unsafe one of a lane's sums in a column. A sum's size is a lower bound on (|A||B|)ij.
-  __device__ __forceinline__ static unsigned unsafe_among(Quad& staged, const Line (&rows)[kLaneRows],
+  // Returns a bit for each unsafe one of a lane's sums in a column, and unscales them if asked. A sum's size is a lower
+  // bound on (|A||B|)ij.
+  __device__ __forceinline__ static unsigned judge_column(Quad& staged, const Line (&rows)[kLaneRows],
                                                           const Line& column, bool unscaling) {
     Quad sums = staged;
     unsigned unsafe = 0;
@@ -123,8 +125,8 @@ class Guard {
   // A warp takes two columns a round. Each lane loads the facts of one round beforehand, since beside the copies of
   // steps a load takes longer than a round.
   template <class Team>
-  __device__ __forceinline__ void find_unsafe(StagedTile& tile, const TileOperands& operands, bool guarded,
-                                              const Team& team) {
+  __device__ __forceinline__ void judge_sums(StagedTile& tile, const TileOperands& operands, bool guarded,
+                                             const Team& team) {
     constexpr int kColumns = 2;
     static_assert(kWarp * Team::kWarps * kColumns >= kTile);
     const auto first_column = [&](int round) { return (round * Team::kWarps + team.warp()) * kColumns; };
@@ -143,7 +145,7 @@ class Guard {
       for (int c = 0; c < kColumns; ++c) {
         const auto column =
             std::bit_cast<Line>(__shfl_sync(kAllLanes, std::bit_cast<std::uint64_t>(columns[c]), round));
-        const unsigned in_column = unsafe_among(tile.quad(i, j + c), rows, column, unscaling);
+        const unsigned in_column = judge_column(tile.quad(i, j + c), rows, column, unscaling);
         if (j + c < operands.columns) unsafe |= (in_column & rows_to_guard) << c * kLaneRows;
       }
       if (__any_sync(kAllLanes, unsafe != 0 && !note(unsafe, i, j))) return;

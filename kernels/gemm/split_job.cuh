@@ -24,6 +24,7 @@ struct ProductArguments {
   int steps;
   int block_steps;
   int* rejected_jobs;
+  int* slices_watched;
   float* slice_sums;
   std::uint32_t* counters;
   bool guarded;

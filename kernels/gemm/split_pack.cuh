@@ -178,9 +178,9 @@ struct RowTally {
     const bool integers = (bits & kFraction) == 0;
     const bool needs_low = has_bits(12);
     const bool full = integers ? needs_low : has_bits(11);
-    const bool watched = untrusted || (integers && needs_low) || !is_tame(exponent);
+    const bool guarded = untrusted || (integers && needs_low) || !is_tame(exponent);
     return integers * RowFacts::kIntegers | needs_low * RowFacts::kNeedsLow | !finite * RowFacts::kNotFinite |
-           untrusted * RowFacts::kUntrusted | watched * RowFacts::kWatched | has_bits(6) * RowFacts::kLong |
+           untrusted * RowFacts::kUntrusted | guarded * RowFacts::kGuarded | has_bits(6) * RowFacts::kLong |
            full * RowFacts::kFull;
   }
 };

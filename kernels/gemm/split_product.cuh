@@ -45,7 +45,7 @@ struct Share {
 };
 
 // Adds the other slices of a sliced tile to this one. A slice's sums are lower bounds on |A||B| too, so one slice that
-// passes the screen clears the tile.
+// passes the screen clears the tile. All slices are asked, or the bits would depend on which comes last.
 template <class Team>
 __device__ __forceinline__ Share join_slices(const ProductArguments& arguments, StagedTile& tile, const Job& job,
                                              const Team& team) {
@@ -57,12 +57,16 @@ __device__ __forceinline__ Share join_slices(const ProductArguments& arguments, 
     tile.add_from_pair(other, mine, team);
     return {mine, watched};
   }
+  if (job.sliced_tile < 0) return {{0, kTile}, tile.watched()};
   const int slices = arguments.schedule.slices;
-  const bool finishes =
-      job.sliced_tile < 0 ||
-      tile.gather_slices(arguments.slice_sums + std::int64_t{job.sliced_tile} * slices * kTile * kTile, job.slice,
-                         slices, arguments.counters + job.sliced_tile, team);
-  return {{0, finishes ? kTile : 0}, tile.watched()};
+  const std::int64_t first = std::int64_t{job.sliced_tile} * slices;
+  int* watched = arguments.slices_watched + first;
+  if (team.thread == 0) watched[job.slice] = tile.watched() ? 1 : 0;
+  if (!tile.gather_slices(arguments.slice_sums + first * kTile * kTile, job.slice, slices,
+                          arguments.counters + job.sliced_tile, team))
+    return {};
+  if (tile.doubt() != Doubt::screened) return {{0, kTile}, tile.watched()};
+  return {{0, kTile}, __all_sync(kAllLanes, __ldcg(watched + min(team.lane(), slices - 1)) != 0) != 0};
 }
 
 // False if the guard leaves the whole tile to be redone.
@@ -80,12 +84,12 @@ __device__ __forceinline__ bool guard_tile(const ProductArguments& arguments, Pr
 template <class Team>
 __device__ __forceinline__ void finish_job(const ProductArguments& arguments, ProductShared& shared, int number,
                                            const Team& team) {
-  if (!shared.tile.is_copied() || shared.tile.watched()) {
+  if (!shared.tile.can_be_copied() || shared.tile.watched()) {
     const Job job(arguments, number);
     const auto [mine, watched] = join_slices(arguments, shared.tile, job, team);
     if (mine.first == mine.end) return;
     if (watched && !guard_tile(arguments, shared, number, job.tile, team)) return;
-    if (!shared.tile.is_copied())
+    if (!shared.tile.can_be_copied())
       return shared.tile.store(epilogue_of(arguments.gemm, job.tile, {kTile, kTile}), mine, team);
   }
   shared.tile.copy(arguments.gemm.d.ld, team);

@@ -67,6 +67,7 @@ bool enqueue_panel(const StridedGemm& gemm, const Plan& plan, const Launch& laun
       .steps = static_cast<int>(panel.steps()),
       .block_steps = plan.block_steps,
       .rejected_jobs = reinterpret_cast<int*>(scratch + layout.rejected_jobs),
+      .slices_watched = reinterpret_cast<int*>(scratch + layout.slices_watched),
       .slice_sums = reinterpret_cast<float*>(scratch + layout.slice_sums),
       .counters = launch.counters,
       .guarded = launch.guard};

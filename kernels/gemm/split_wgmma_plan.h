@@ -68,6 +68,7 @@ struct ScratchLayout {
   std::size_t facts_a;
   std::size_t facts_b;
   std::size_t rejected_jobs;
+  std::size_t slices_watched;
   std::size_t slice_sums;
   std::size_t end;
 };
@@ -79,12 +80,14 @@ constexpr ScratchLayout scratch_layout(const Panel& panel, const Schedule& sched
   };
   const std::int64_t tiles_a = panel.row_tiles() * panel.batch;
   const std::int64_t tiles_b = panel.column_tiles() * panel.batch;
+  const std::int64_t parts = schedule.paired ? 0 : schedule.pieces();
   return {after(tiles_a * panel.steps() * kPackedStepBytes),
           after(tiles_b * panel.steps() * kPackedStepBytes),
           after(tiles_a * kTile * kRowFactsBytes),
           after(tiles_b * kTile * kRowFactsBytes),
           after(std::int64_t{round_up(schedule.jobs(), schedule.blocks)} * 4),
-          after(std::int64_t{schedule.paired ? 0 : schedule.pieces()} * kTile * kTile * 4)};
+          after(parts * 4),
+          after(parts * kTile * kTile * 4)};
 }
 
 // How the packing kernel covers an operand: a cluster takes a strip of rows, and its blocks divide k.
@@ -209,7 +212,7 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
                              std::size_t scratch_cap, Visitor offer) {
   const std::optional<Panel> panel = splits(problem) ? largest_panel(problem, device, scratch_cap) : std::nullopt;
   if (!panel) return;
-  for (const int slices : {1, 2, 3, 4, 5, 8, 11}) {
+  for (const int slices : {1, 2, 3, 4, 5, 8, 11}) {  // at most a warp's lanes, which read their verdicts
     const Schedule schedule = schedule_with(*panel, device, slices);
     if (slices > panel->steps() || schedule.pieces() > 4 * schedule.blocks || (slices > 1 && schedule.pieces() == 0) ||
         scratch_layout(*panel, schedule).end > scratch_cap) {

@@ -72,10 +72,7 @@ class StagedTile {
       }
     }
     some_not_full = Team::any(some_not_full);
-    doubt = !Team::any(doubt != Doubt::none)               ? Doubt::none
-            : Team::any(doubt == Doubt::guarded_unscaling) ? Doubt::guarded_unscaling
-            : Team::any(doubt == Doubt::guarded)           ? Doubt::guarded
-                                                           : Doubt::screened;
+    doubt = highest_of<Team>(doubt);
     if (adds_c && doubt != Doubt::none) corner = nullptr;  // the guard must see the sums alone
     const bool holds_c = adds_c && corner != nullptr;
     if (team.thread == 0) {
@@ -95,7 +92,7 @@ class StagedTile {
   __device__ bool watched() const { return watched_ != 0; }
   __device__ void watch() { atomicOr(&watched_, 1); }
 
-  __device__ bool is_copied() const { return corner_ != nullptr; }
+  __device__ bool can_be_copied() const { return corner_ != nullptr; }
   __device__ bool holds_c() const { return holds_c_; }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
@@ -173,7 +170,7 @@ class StagedTile {
     });
   }
 
-  // The same in half the instructions, where is_copied().
+  // The same in half the instructions, where can_be_copied().
   template <class Team>
   __device__ __forceinline__ void copy(std::uint32_t ld, const Team& team) {
     constexpr int kColumns = 8;
@@ -192,6 +189,14 @@ class StagedTile {
  private:
   template <int kCount>
   using RowsApart = std::integral_constant<int, kCount>;
+
+  // In one barrier where there is none.
+  template <class Team>
+  __device__ __forceinline__ static Doubt highest_of(Doubt mine) {
+    if (!Team::any(mine != Doubt::none)) return Doubt::none;
+    if (!Team::any(mine > Doubt::screened)) return Doubt::screened;
+    return Team::any(mine == Doubt::guarded_unscaling) ? Doubt::guarded_unscaling : Doubt::guarded;
+  }
 
   __device__ static void add(float4& sum, const float4& term) {
     sum = {sum.x + term.x, sum.y + term.y, sum.z + term.z, sum.w + term.w};

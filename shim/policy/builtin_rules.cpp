@@ -53,7 +53,8 @@ bool wins_dgemm(const GemmProblem& problem, double estimated_us) {
   if (estimated_us < kLaunchBoundUs && result_bytes(problem) <= 4e6) return true;
   if (k <= 8 && narrow <= (k > 1 ? 8 : 4)) return true;
   if (problem.batch == 1) return narrow <= 16 && wide <= 64;
-  return k <= 64 ? wide <= (narrow <= 8 ? 64 : 16) : narrow <= 8 && wide <= 16;
+  if (narrow > 8) return wide <= 16 && k <= 64;
+  return wide <= 16 || (wide <= 64 && k <= 64);
 }
 
 constexpr std::pair<bool, double> rank(const Fit& fit) { return {fit.last_resort, fit.estimated_us}; }

@@ -8,6 +8,8 @@
 #include <map>
 #include <vector>
 
+#include "bench/models/planners.h"
+#include "kernels/gemm/split_wgmma_plan.h"
 #include "tests/gpu/accuracy/family_check.h"
 
 namespace gemmshim::test {
@@ -37,10 +39,14 @@ class Product {
                .d = result};
   }
 
-  std::vector<float> by(const GemmKernel& kernel, bool guard = true) {
+  std::vector<float> by(const std::function<void()>& enqueue) {
     d_.set_bytes(0xff);
-    kernel_runner().prepare(kernel, problem, kDefaultScratchCap, guard)();
+    enqueue();
     return d_.download<float>();
+  }
+
+  std::vector<float> by(const GemmKernel& kernel, bool guard = true) {
+    return by(kernel_runner().prepare(kernel, problem, kDefaultScratchCap, guard));
   }
 
   GemmProblem problem;
@@ -119,7 +125,10 @@ TEST(Edges, ALoneUnsafeEntryIsFoundAnywhereInATile) {
   constexpr std::int64_t kManyTiles = 4100;
   const GemmKernel& kernel = *find_gemm_kernel("split_wgmma");
   for (const float giant : {0x1p49F, 0x1p60F}) {
-    const auto in_a = [&](std::int64_t i) { return i % 141 == 10 ? giant : 1.25F; };
+    const auto in_a = [&](std::int64_t i) {
+      const std::int64_t tile = i / 128;  // each of the 32 whole ones tries another of a thread's rows
+      return i % 128 == (tile / 2 * 8 + tile % 2 + tile / 3 % 4 * 2) % 128 ? giant : 1.25F;
+    };
     const auto in_b = [](std::int64_t j) { return j % 135 == 49 ? 0.0F : 1.0F; };
     Product product(
         kManyTiles,
@@ -136,7 +145,35 @@ TEST(Edges, ALoneUnsafeEntryIsFoundAnywhereInATile) {
       return wrong;
     };
     EXPECT_EQ(wrong_entries(product.by(kernel)), 0) << giant;
-    EXPECT_EQ(wrong_entries(product.by(kernel, false)), 30 * 31) << "without the guard, " << giant;
+    EXPECT_EQ(wrong_entries(product.by(kernel, false)), 32 * 31) << "without the guard, " << giant;
+  }
+}
+
+// Terms of 1.875 in the steps `plus` and `minus` cancel, and leave one that the split loses and the guard restores.
+// A slice with just one of those steps shows that the loss is harmless. Whether it was found so must not depend on
+// the order in which the slices end, for then the bits would.
+TEST(Edges, OneSliceThatPassesTheScreenClearsItsTile) {
+  constexpr int kSteps = 12;
+  constexpr int kDeep = kSteps * split_wgmma::kStepDepth;
+  constexpr float kLost = 0x1p-60F;
+  const PlanRunner runner;
+  const auto entries_equal_to = [&](float expected, int slices, int plus, int minus) {
+    Line row(kDeep, 1.25F);
+    Line column(kDeep);
+    std::fill_n(column.begin() + std::ptrdiff_t{plus} * split_wgmma::kStepDepth, 8, 1.5F);
+    std::fill_n(column.begin() + std::ptrdiff_t{minus} * split_wgmma::kStepDepth, 8, -1.5F);
+    row.back() = kLost;
+    column.back() = 1;
+    Product product(
+        kSide, [&](std::int64_t) { return row; }, [&](std::int64_t) { return column; });
+    auto plan = search(split_wgmma::kModel, product.problem, runner.device(), kDefaultScratchCap).plan;
+    plan.schedule = split_wgmma::schedule_with(plan.panel, runner.device(), slices);
+    return std::ranges::count(product.by(runner.prepare({.run = launcher_of(plan)}, product.problem)), expected);
+  };
+  for (const int slices : {2, 4}) {  // a pair, and slices that meet in scratch
+    EXPECT_EQ(entries_equal_to(kLost, slices, 0, 1), kSide * kSide) << "no slice of " << slices << " passes";
+    EXPECT_EQ(entries_equal_to(0, slices, 0, 6), kSide * kSide) << slices;
+    EXPECT_EQ(entries_equal_to(0, slices, 3, 9), kSide * kSide) << slices;
   }
 }
 

@@ -50,13 +50,14 @@ TEST(Races, FinishersStageC) {
   GemmCase gemm = dense_case("NN", 640, 600, 128);
   gemm.problem.alpha.value = -0.75;
   gemm.problem.beta.value = 2.5;
-  for (const Family family : {Family::normal, Family::triangular})
+  for (const Family family : {Family::normal, Family::softmax, Family::triangular})
     expect_kept(split_wgmma::kModel, gemm, family, [](auto plan) { return plan.schedule.slices == 1; });
 }
 
 TEST(Races, SlicesFollowWholeTiles) {
-  expect_kept(split_wgmma::kModel, dense_case("TT", 601, 603, 130), Family::normal,
-              [](auto plan) { return plan.schedule.slices == 3; });
+  for (const Family family : {Family::normal, Family::wide_exponents})
+    expect_kept(split_wgmma::kModel, dense_case("TT", 601, 603, 130), family,
+                [](auto plan) { return plan.schedule.slices == 3; });
 }
 
 TEST(Races, HalvesMeet) {
@@ -68,7 +69,7 @@ TEST(Races, HalvesMeet) {
   ASSERT_TRUE(plan.schedule.paired);
   const PlanRunner runner;
   GemmOperands operands(gemm);
-  for (const Family family : {Family::normal, Family::triangular, Family::graded})
+  for (const Family family : {Family::normal, Family::softmax, Family::triangular, Family::graded})
     expect_kept(operands, {"pairs", runner.prepare({.run = launcher_of(plan)}, operands.problem())}, family);
 }
 
