@@ -34,14 +34,16 @@ bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double est
 // DGEMM has no wider type to sum in, so its error depends on the order, and where cuBLAS divides k more than we do,
 // ours was up to four times as large. docs/accuracy.md says how well it matches within these ranges.
 constexpr bool matches_dgemm_error(const GemmProblem& problem) {
-  const std::int64_t narrow = std::min(problem.m, problem.n);
+  const auto [narrow, wide] = std::minmax(problem.m, problem.n);
   const std::int64_t k = problem.k;
   if (k <= 4) return true;
   if (narrow == 1) return false;
   if (problem.batch > 1) return k <= 256;
   if (k > 2048) return true;
-  if (narrow <= 8) return narrow > 4 && k <= 8;
-  return k <= 32 || (k > 48 && k <= (narrow > 16 ? 128 : 96));
+  const bool tall_and_plain = problem.m > problem.n && !problem.transa && !problem.transb;
+  if (narrow <= 8) return narrow > 4 && k <= 8 && !tall_and_plain;
+  if (k <= 32) return true;
+  return wide <= 128 && k > 48 && k <= 128;
 }
 
 // cuBLAS runs DGEMM on the same tensor cores, and stages its operands: we win only where its tiles are mostly empty,
