@@ -2,7 +2,7 @@
 //
 // A kernel with a choice of plans has a Model: a struct of doubles only, which bench/models fits to measured times.
 // Beside it stand for_each_plan(model, problem, device, scratch_cap, visit) and estimated_us(model, problem, device,
-// plan). They see only the shape and whether C is read, never a pointer or a leading dimension.
+// plan). They are fitted on FP32, and see only the shape and whether C is read, never a pointer or a leading dimension.
 #pragma once
 
 #include <algorithm>

@@ -29,8 +29,8 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
   }
 }
 
-// Where in D the staged tile can be copied as it is, or null. The multipliers add C
-// where the tile has room for it, which is where it holds no earlier block of steps.
+// Where in D the staged tile can be copied as it is, or null. The multipliers add C where the tile has room for it,
+// which is where it holds no earlier block of steps.
 __device__ __forceinline__ float* corner_if_copied(const ProductArguments& arguments, const Epilogue<float>& epilogue,
                                                    const Job& job) {
   if (job.sliced_tile >= 0 || min(epilogue.rows(), epilogue.columns()) < kTile) return nullptr;
