@@ -50,8 +50,7 @@ template <class Team>
 __device__ __forceinline__ Share join_slices(const ProductArguments& arguments, StagedTile& tile, const Job& job,
                                              const Team& team) {
   if (std::is_same_v<Team, Multipliers> && arguments.schedule.paired) {
-    const StagedTile& other = tile.meet_pair(1 - job.slice);
-    const bool watched = tile.watched() && other.watched();
+    const auto [other, watched] = tile.meet_pair(1 - job.slice, team);
     const int middle = watched ? kTile : kTile / 2;  // the guard needs the whole tile in one block
     const Columns mine = job.slice == 0 ? Columns{0, middle} : Columns{middle, kTile};
     tile.add_from_pair(other, mine, team);

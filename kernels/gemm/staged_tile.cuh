@@ -106,10 +106,18 @@ class StagedTile {
     return *reinterpret_cast<const RowBits*>(among(full_lines_) ? long_lines_ : full_lines_);
   }
 
+  struct Pair {
+    const StagedTile& other;
+    bool both_watched;
+  };
+
   // Waits for the cluster's other block to stage its half of the sums, and for both blocks' other warps to end.
-  __device__ const StagedTile& meet_pair(int other_rank) {
+  template <class Team>
+  __device__ __forceinline__ Pair meet_pair(int other_rank, const Team& team) {
+    if (team.thread == 0) verdict_ = watched_;  // the other block may read only what this team wrote
     ptx::cluster_sync();
-    return *cooperative_groups::this_cluster().map_shared_rank(this, other_rank);
+    const StagedTile& other = *cooperative_groups::this_cluster().map_shared_rank(this, other_rank);
+    return {other, watched() && other.verdict_ != 0};
   }
 
   // Adds what that block holds in these columns, and lets it go.
