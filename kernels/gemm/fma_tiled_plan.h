@@ -27,10 +27,10 @@ constexpr int steps_per_block(const GemmProblem& problem) {
   return steps;
 }
 
-// For small and narrow results cuBLAS divides even a short sum into runs of a few terms. One step in FP32 then errs up
-// to 1.6 times as much.
+// cuBLAS divides a short sum of a small result, and any sum of a narrow one, into runs of a few terms. One step in FP32
+// then errs up to 1.6 times as much.
 constexpr bool sums_in_doubles(const GemmProblem& problem) {
-  return problem.k < 128 && (!has_entries(problem, 600 * 600) || std::min(problem.m, problem.n) <= 16);
+  return std::min(problem.m, problem.n) <= 16 || (problem.k < 128 && !has_entries(problem, 600 * 600));
 }
 
 constexpr Fit fit(const GemmProblem& problem, const DeviceInfo& device, std::size_t /*scratch_cap*/) {

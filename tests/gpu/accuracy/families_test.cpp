@@ -105,6 +105,16 @@ TEST(HeavyFamilies, KeepThePromiseOnALargeProduct) {
   }
 }
 
+// One vector meets every line, so a large entry of it weighs on the whole result, and no other draw evens that out.
+TEST(HeavyFamilies, KeepThePromiseOnEachDrawOfAHeavyTailedVector) {
+  GemmOperands operands(dense_case("TT", 1, 4603, 135));
+  const auto kernels = kernels_for(operands.problem());
+  for (std::uint64_t seed = 103079220900; seed < 103079221000; ++seed) {
+    for (const Judgement& judgement : judge_family(operands, kernels, {.family = Family::softmax, .seed = seed}))
+      EXPECT_TRUE(judgement.kept) << "seed " << seed << ": " << judgement.line;
+  }
+}
+
 // Each has a way of its own to bring in C, which the sweep's products are too small to be given.
 TEST(HeavyFamilies, KeepThePromiseInLargeUpdates) {
   for (GemmCase gemm : {dense_case("NT", 3000, 2900, 128), dense_case("NN", 2999, 2900, 160),
