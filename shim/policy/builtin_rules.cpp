@@ -41,7 +41,8 @@ constexpr bool matches_dgemm_error(const GemmProblem& problem) {
   if (problem.batch > 1) return k <= 256;
   if (k > 2048) return true;
   const bool tall_and_plain = problem.m > problem.n && !problem.transa && !problem.transb;
-  if (narrow <= 8) return narrow > 4 && k <= 8 && !tall_and_plain;
+  if (narrow <= 4 || (narrow <= 16 && tall_and_plain)) return false;
+  if (narrow <= 8) return k <= 8;
   if (k <= 32) return true;
   return wide <= 128 && k > 48 && k <= 128;
 }

@@ -168,9 +168,9 @@ TEST(Rules, LeaveToCublasTheDgemmsThatItSumsMoreAccurately) {
     problem.element = Element::f64;
     return on_h200(problem).beats_vendor;
   };
-  for (const GemmProblem& problem :
-       {shape(1, 6633, 14), shape(614, 1, 44), shape(96, 17, 48), shape(128, 99, 131), shape(5, 5, 308, 800),
-        shape(5, 7, 2496, 237), shape(512, 8, 128), shape(22312, 1, 6), shape(13824, 6, 8), shape(236, 133, 80)})
+  for (const GemmProblem& problem : {shape(1, 6633, 14), shape(614, 1, 44), shape(96, 17, 48), shape(128, 99, 131),
+                                     shape(5, 5, 308, 800), shape(5, 7, 2496, 237), shape(512, 8, 128),
+                                     shape(22312, 1, 6), shape(13824, 6, 8), shape(22672, 10, 10), shape(236, 133, 80)})
     EXPECT_FALSE(routed(problem)) << problem.m << 'x' << problem.n << 'x' << problem.k;
   for (const GemmProblem& problem :
        {shape(64, 64, 64), shape(4, 4, 4, 100000), shape(8, 8, 1000000), shape(8, 400000, 8)})
