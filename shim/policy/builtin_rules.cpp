@@ -9,7 +9,7 @@
 namespace gemmshim {
 namespace {
 
-// The least that cuBLAS's calls took on the fastest host measured, but for tiny products, which our kernels win anyway.
+// What cuBLAS's calls take on a fast host, but for tiny products, which we win anyway. The fastest took a quarter less.
 constexpr double vendor_host_us(const GemmProblem& problem) {
   return std::min({problem.m, problem.n, problem.k}) == 1 ? 6.7 : 8.9;
 }
