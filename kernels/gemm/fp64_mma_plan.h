@@ -114,6 +114,7 @@ constexpr double kilosums(const Tile& tile) { return tile.long_side * tile.short
 // A result's sides in the directions of a tile's long and short side, and how many tiles lie along each.
 struct Cover {
   bool exchanged;
+  Sides sides;
   double long_side;
   double short_side;
   double long_tiles;
@@ -121,6 +122,7 @@ struct Cover {
 
   constexpr Cover(const GemmProblem& problem, const Tile& tile)
       : exchanged(is_exchanged(problem, tile)),
+        sides(problem, exchanged),
         long_side(real(exchanged ? problem.n : problem.m)),
         short_side(real(exchanged ? problem.m : problem.n)),
         long_tiles(real(ceil_div(exchanged ? problem.n : problem.m, tile.long_side))),
@@ -138,14 +140,14 @@ constexpr WarpTimes warp_times(const Model& model, const GemmProblem& problem, c
                                const Plan& plan, const Cover& cover) {
   const Tile& tile = kTiles[plan.tile];
   const Model::OfTile& costs = model.tiles[plan.tile];
-  const Sides sides(problem, cover.exchanged);
   const int round_depth = tile.fragments_in_flight * kFragmentDepth;
   const double rounds =
       problem.k < round_depth
           ? real(ceil_div(problem.k, kFragmentDepth)) / tile.fragments_in_flight
           : real(ceil_div(problem.k, std::int64_t{round_depth} * plan.warp_slices * plan.slicing.blocks()));
   const double rows = cover.long_side / cover.long_tiles + cover.short_side / cover.short_tiles;
-  const int ragged_rows = (sides.long_ragged ? tile.long_side : 0) + (sides.short_ragged ? tile.short_side : 0);
+  const int ragged_rows =
+      (cover.sides.long_ragged ? tile.long_side : 0) + (cover.sides.short_ragged ? tile.short_side : 0);
   const double rounds_us =
       rounds * (costs.round_us + tile.fragments_in_flight * (model.row_us * rows + model.ragged_row_us * ragged_rows));
   const double rounds_latency_us =
@@ -168,10 +170,9 @@ constexpr WarpTimes warp_times(const Model& model, const GemmProblem& problem, c
 
 // Each tile reads its own rows of both operands, so small tiles can be held up by L2.
 constexpr double tile_reads_us(const Model& model, const GemmProblem& problem, const Plan& plan, const Cover& cover) {
-  const Sides sides(problem, cover.exchanged);
   const auto weight = [&](bool along_k) { return along_k ? 1 : model.across_k_read_factor; };
-  const double rows = cover.long_side * cover.short_tiles * weight(sides.long_along_k) +
-                      cover.short_side * cover.long_tiles * weight(sides.short_along_k);
+  const double rows = cover.long_side * cover.short_tiles * weight(cover.sides.long_along_k) +
+                      cover.short_side * cover.long_tiles * weight(cover.sides.short_along_k);
   const double bytes = rows * real(problem.k) * real(problem.batch) * real(element_bytes(problem.element));
   return 1e-6 * bytes * (plan.warp_slices < plan.warps ? model.tile_read_ps : model.lone_tile_read_ps);
 }
@@ -186,10 +187,9 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
                               const Plan& plan) {
   const Model::OfTile& costs = model.tiles[plan.tile];
   const Cover cover(problem, kTiles[plan.tile]);
-  const Sides sides(problem, cover.exchanged);
   const WarpTimes warps = warp_times(model, problem, device, plan, cover);
-  const double memory = (sides.long_along_k ? costs.along_k_factor : costs.across_k_factor) *
-                        memory_us(problem, device, model.memory, sides.long_ragged);
+  const double memory = (cover.sides.long_along_k ? costs.along_k_factor : costs.across_k_factor) *
+                        memory_us(problem, device, model.memory, cover.sides.long_ragged);
   return model.launch_us +
          overlapped(warps.latency_us, warps.throughput_us, memory, tile_reads_us(model, problem, plan, cover)) +
          warps.tail_us + gathering_us(model, plan);
