@@ -47,4 +47,8 @@ const FamilyInfo* find_family(std::string_view name) {
   return row == kFamilies.end() ? nullptr : row;
 }
 
+std::string family_label(const Data& data) {
+  return std::string(info(data.family).name) + (data.mirrored ? " mirrored" : "");
+}
+
 }  // namespace gemmshim

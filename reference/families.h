@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace gemmshim {
@@ -53,5 +54,7 @@ struct Data {
   std::uint64_t seed = 1;
   bool mirrored = false;  // A gets what the family puts in B, and the reverse
 };
+
+std::string family_label(const Data& data);
 
 }  // namespace gemmshim

@@ -64,8 +64,8 @@ class Sweep {
     for (std::size_t i = 0; i + 1 < contenders.size(); ++i) {
       const auto breaches = tally_.add(contenders[i].name, data.family, operands.plain(), errors[i], errors.back());
       if (breaches.empty()) continue;
-      std::cout << fmt::format("BROKEN {} | {} | {}{} seed {} | {}\n", contenders[i].name, shape_name(operands.plain()),
-                               info(data.family).name, data.mirrored ? " mirrored" : "", data.seed, describe(breaches));
+      std::cout << fmt::format("BROKEN {} | {} | {} seed {} | {}\n", contenders[i].name, shape_name(operands.plain()),
+                               family_label(data), data.seed, describe(breaches));
     }
   }
 

@@ -29,10 +29,6 @@ std::vector<Contender> kernels_for(const GemmProblem& problem, std::size_t scrat
   return accepting_kernels(kernel_runner(), problem, only != nullptr ? only : "", scratch_cap);
 }
 
-std::string family_label(const Data& data) {
-  return std::string(info(data.family).name) + (data.mirrored ? " mirrored" : "");
-}
-
 std::vector<Judgement> judge_family(GemmOperands& operands, const std::vector<Contender>& contenders, Data data) {
   const GemmProblem& problem = operands.plain();
   const std::int64_t draws = std::clamp<std::int64_t>(4096 / (problem.m * problem.n * problem.batch), 1, 32);

@@ -31,6 +31,4 @@ std::vector<Judgement> judge_family(GemmOperands& operands, const std::vector<Co
 // Fails the test, with one line for each contender that breaks the promise on the family or on its mirror image.
 void expect_promise_kept(GemmOperands& operands, const std::vector<Contender>& contenders, Family family);
 
-std::string family_label(const Data& data);
-
 }  // namespace gemmshim::test
