@@ -2,20 +2,17 @@
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
-#include <dlfcn.h>
 
 #include <limits>
+
+#include "kernels/driver_function.h"
 
 namespace gemmshim {
 namespace {
 
 // Straight to the driver: the runtime's launch looks the kernel up again on every call.
 decltype(&cuLaunchKernelEx) driver_launch() {
-  static const auto function = [] {
-    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    return reinterpret_cast<decltype(&cuLaunchKernelEx)>(driver != nullptr ? dlsym(driver, "cuLaunchKernelEx")
-                                                                           : nullptr);
-  }();
+  static auto* const function = driver_function<decltype(cuLaunchKernelEx)>("cuLaunchKernelEx");
   return function;
 }
 

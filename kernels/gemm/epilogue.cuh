@@ -14,6 +14,11 @@ __device__ __forceinline__ float gelu(float x) {
   return 0.5F * x * (1 + tanhf(kRootOfTwoOverPi * (x + kCubic * x * x * x)));
 }
 
+template <class T>
+__device__ __forceinline__ T relu(T x) {
+  return x < 0 ? 0 : x;
+}
+
 // Where a thread's sums belong, counted from the corner of its tile.
 struct Spot {
   int i;
@@ -65,11 +70,11 @@ class Epilogue {
         beta_(value_of<T>(gemm.beta)),
         rows_(rows),
         columns_(columns),
-        d_(const_cast<T*>(corner(gemm.d, gemm.pointer_arrays, batch, row, column))),
+        d_(const_cast<T*>(corner_of(gemm.d, gemm.pointer_arrays, batch, row, column))),
         plain_(beta_ == 0 && gemm.bias.data == nullptr && gemm.activation == Activation::none) {
     if (plain_) return;
-    if (beta_ != 0) c_ = corner(gemm.c, gemm.pointer_arrays, batch, row, column);
-    if (gemm.bias.data != nullptr) bias_ = corner(gemm.bias, false, batch, row, 0);
+    if (beta_ != 0) c_ = corner_of(gemm.c, gemm.pointer_arrays, batch, row, column);
+    if (gemm.bias.data != nullptr) bias_ = corner_of(gemm.bias, false, batch, row, 0);
   }
 
   // The same for the tile's columns before `end`.
@@ -82,15 +87,14 @@ class Epilogue {
   __device__ int rows() const { return rows_; }
   __device__ int columns() const { return columns_; }
   __device__ bool is_plain() const { return plain_; }  // only alpha applies
+  __device__ bool changes_sums() const { return !plain_ || alpha_ != 1; }
+  __device__ bool reads_c() const { return beta_ != 0; }
+  __device__ T* corner() const { return d_; }
 
-  // D's corner, if sums go there as they are.
-  __device__ T* corner_if_copied() const { return plain_ && alpha_ == 1 ? d_ : nullptr; }
+  __device__ bool is_in_place() const { return c_ == d_ && gemm_.c.ld == gemm_.d.ld; }  // where it reads C
 
-  // D's corner, if it is C's too, takes vectors, and only alpha and beta apply.
-  __device__ T* corner_if_updated() const {
-    const bool in_place = c_ == d_ && gemm_.c.ld == gemm_.d.ld;
-    return in_place && bias_ == nullptr && gemm_.activation == Activation::none && takes_vectors<4>() ? d_ : nullptr;
-  }
+  // Adding -0 changes nothing, not even a zero.
+  __device__ T bias_of(int i) const { return gemm_.bias.data != nullptr && i < rows_ ? bias_[i] : -T{0}; }
 
   // Brings a tile of C of up to 128 rows to L2 while the sums are made: up to a quarter faster where k is small.
   __device__ __forceinline__ void prefetch_c(unsigned thread, unsigned threads) const {
@@ -143,10 +147,9 @@ class Epilogue {
   __device__ __forceinline__ void store_columns(Spot spot, int stride, int end, Read read) const {
     using Run = Vector<T, 4>;
     const int length = rows_ - spot.i;
-    Run bias;  // adding -0 changes nothing, not even a zero
+    Run bias;
 #pragma unroll
-    for (int e = 0; e < 4; ++e)
-      bias.at[e] = gemm_.bias.data != nullptr && e * kRowsApart < length ? bias_[spot.i + e * kRowsApart] : -T{0};
+    for (int e = 0; e < 4; ++e) bias.at[e] = bias_of(spot.i + e * kRowsApart);
     Run old[4] = {};  // or the compiler keeps their registers through all of the caller's loop
     const auto load_c = [&](int j) {
       load_runs<kVectors, 1, kRowsApart>(old, lines_on(c_ + spot.i, j, gemm_.c.ld), gemm_.c.ld, end - j, length);
@@ -173,7 +176,7 @@ class Epilogue {
   }
 
  private:
-  __device__ static const T* corner(const View& view, bool pointer_array, int batch, int row, int column) {
+  __device__ static const T* corner_of(const View& view, bool pointer_array, int batch, int row, int column) {
     return matrix_of<T>(view, pointer_array, batch) + View{.ld = view.ld}.index(row, column);
   }
 
@@ -220,7 +223,7 @@ class Epilogue {
 
   template <int kColumns, int kRun>
   __device__ __forceinline__ void activate(Vector<T, kRun> (&values)[kColumns]) const {
-    if (gemm_.activation == Activation::relu) update(values, [](T value, int, int) { return value < 0 ? 0 : value; });
+    if (gemm_.activation == Activation::relu) update(values, [](T value, int, int) { return relu(value); });
     if constexpr (std::is_same_v<T, float>) {
       if (gemm_.activation == Activation::gelu) update(values, [](T value, int, int) { return gelu(value); });
     }

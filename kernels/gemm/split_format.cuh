@@ -66,6 +66,9 @@ struct alignas(8) RowSummary {
     return small == 0 ? Doubt::none : (flags & kIntegers) != 0 ? Doubt::guarded : Doubt::screened;
   }
 
+  // Full, and beyond doubt.
+  __device__ bool is_usual() const { return small == 0 && (flags & (kGuarded | kFull)) == kFull; }
+
   // For a line past the edge of an operand: it causes no work, and hinders no short cut.
   __device__ static constexpr RowSummary absent() { return {0, 0, kZero | kLong | kFull}; }
 };
@@ -91,6 +94,10 @@ struct Packed {
     return facts + (std::int64_t{batch} * tiles + tile) * kTile;
   }
 };
+
+// Of every 8 columns, the even ones are packed first. Half a warp then stages its sums in different banks.
+__device__ constexpr unsigned column_in_place(unsigned place) { return place % 4 * 2 + place / 4; }
+__device__ constexpr unsigned place_of_column(unsigned j) { return (j & ~7U) + j % 8 / 2 + j % 2 * 4; }
 
 // For exponents from -126 to 127.
 __device__ __forceinline__ float power_of_two(int exponent) { return __int_as_float((exponent + 127) << 23); }

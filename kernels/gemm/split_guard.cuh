@@ -28,11 +28,11 @@ struct Span {
   __device__ bool is_short() const { return end <= first || end - first <= kSparseRow; }
 };
 
-class Guard {
+// Each line's least_sum(), for the multipliers.
+class Screen {
  public:
-  // Leaves each line's least_sum() for the multipliers, until mend().
   template <class Team>
-  __device__ __forceinline__ void set_screen(const StagedTile::Summaries<Team>& summaries, const Team& team) {
+  __device__ __forceinline__ void set(const StagedTile::Summaries<Team>& summaries, const Team& team) {
 #pragma unroll
     for (int index = 0; index < summaries.kCount; ++index)
       least_sums_[summaries.line(team, index)] = std::bit_cast<RowSummary>(summaries.bits[index]).least_sum();
@@ -43,6 +43,12 @@ class Guard {
   }
   __device__ float least_of_column(unsigned j) const { return least_sums_[kTile + j]; }
 
+ private:
+  alignas(float2) float least_sums_[2 * kTile];
+};
+
+class Guard {
+ public:
   // Unscales the tile if that is still to do, and if `guarded` mends its unsafe entries. False if they are so many that
   // the whole tile is better redone.
   template <class Team>
@@ -53,6 +59,7 @@ class Guard {
     judge_sums(tile, operands, guarded, team);
     Team::sync();
     const bool few = unsafe_count_ <= kMostUnsafe && (unsafe_count_ == 0 || redo_unsafe(tile, gemm, operands, team));
+    ptx::fence_async_proxy();
     Team::sync();
     return few;
   }
@@ -213,10 +220,7 @@ class Guard {
 
   int unsafe_count_;
   int long_count_;
-  union alignas(float2) {  // shared memory has no room for both
-    float least_sums_[2 * kTile];
-    Entry unsafe_[kMostUnsafe];
-  };
+  Entry unsafe_[kMostUnsafe];
   Entry longs_[kMostLong];
 };
 

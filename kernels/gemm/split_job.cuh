@@ -3,6 +3,7 @@
 
 #include "kernels/gemm/register_tile.cuh"
 #include "kernels/gemm/split_guard.cuh"
+#include "kernels/gemm/split_slices.cuh"
 #include "kernels/gemm/tile_order.h"
 
 namespace gemmshim::split_wgmma {
@@ -24,10 +25,11 @@ struct ProductArguments {
   int steps;
   int block_steps;
   int* rejected_jobs;
-  int* slices_watched;
-  float* slice_sums;
+  SliceSums* slice_sums;
   std::uint32_t* counters;
   bool guarded;
+  bool mapped;
+  CUtensorMap result_map;  // if mapped
 };
 
 struct ProductShared {
@@ -36,21 +38,31 @@ struct ProductShared {
     std::byte b[kPackedStepBytes];
   };
 
+  struct ForMultipliers {
+    Screen screen;
+    alignas(float2) float bias[kTile];
+  };
+
   union alignas(1024) {
     Stage stages[kStages];
     fma_tiled::Shared redo;
   };
-  StagedTile tile;
-  Guard guard;
+  StagedTile tile;  // at a multiple of 1024 bytes, for its swizzle
+  union {           // there is no room for both
+    ForMultipliers for_multipliers;
+    Guard guard;
+  };
   ptx::Barrier stage_full[kStages];
   ptx::Barrier stage_empty[kStages];
   ptx::Barrier tile_full;
   ptx::Barrier tile_empty;
   int rejected_count;
+  int handed_count;
+  HandedSlice handed[kMostSlicesOfBlock];
 };
-static_assert(sizeof(ProductShared) <= 227 * 1024);
+static_assert(sizeof(ProductShared) <= 227 * 1024 && offsetof(ProductShared, tile) % 1024 == 0);
 
-// Slices come last, so that the multipliers gather them: the three finishers take ten times as long.
+// Slices come first, so that they have all been handed in when the blocks come back to them.
 struct Job {
   TilePlace tile;
   int sliced_tile = -1;
@@ -59,9 +71,9 @@ struct Job {
   int steps;
 
   __device__ Job(const ProductArguments& arguments, int number) : steps(arguments.steps) {
-    int tile_number = number;
-    if (number >= arguments.schedule.whole_tiles) {
-      const auto [quotient, remainder] = arguments.sliced_tiles.divide(number - arguments.schedule.whole_tiles);
+    int tile_number = number - arguments.schedule.pieces();
+    if (tile_number < 0) {
+      const auto [quotient, remainder] = arguments.sliced_tiles.divide(number);
       slice = arguments.schedule.paired ? number % 2 : quotient;
       sliced_tile = arguments.schedule.paired ? number / 2 : remainder;
       tile_number = arguments.schedule.whole_tiles + sliced_tile;
@@ -69,6 +81,17 @@ struct Job {
       steps = arguments.slices.divide((slice + 1) * arguments.steps).quotient - first_step;
     }
     tile = arguments.order.place(tile_number);
+  }
+
+  __device__ bool is_slice() const { return sliced_tile >= 0; }
+
+  // Of all its tile's slices.
+  __device__ SliceSums* slice_sums(const ProductArguments& arguments) const {
+    return arguments.slice_sums + sliced_tile * arguments.schedule.slices;
+  }
+
+  __device__ SliceCounter counter(const ProductArguments& arguments) const {
+    return {arguments.counters + sliced_tile, arguments.schedule.slices};
   }
 };
 

@@ -66,15 +66,41 @@ __device__ __forceinline__ void complete_sums(float (&sums)[64], float (&cross)[
 }
 
 // Whether some of the thread's scaled sums are too low to be safe.
-__device__ __forceinline__ bool fails_screen(const float (&sums)[64], const Guard& guard, unsigned row,
+__device__ __forceinline__ bool fails_screen(const float (&sums)[64], const Screen& screen, unsigned row,
                                              unsigned column) {
   float margins[]{INFINITY, INFINITY};
 #pragma unroll
   for (int e = 0; e < 64; e += 2) {
-    const float2 least = guard.least_of_rows(e / 4 * 8 + row);
+    const float2 least = screen.least_of_rows(e / 4 * 8 + row);
     margins[e / 2 % 2] = fminf(margins[e / 2 % 2], fminf(fabsf(sums[e]) - least.x, fabsf(sums[e + 1]) - least.y));
   }
-  return margins[0] < guard.least_of_column(column) || margins[1] < guard.least_of_column(column + 8);
+  return margins[0] < screen.least_of_column(column) || margins[1] < screen.least_of_column(column + 8);
+}
+
+// As Epilogue::store_columns() does, to the bit. `c_of(pair)` gives C.
+template <class C>
+__device__ __forceinline__ void finish_sums(float (&sums)[64], Finish finish, const StridedGemm& gemm,
+                                            const float* first_bias, C c_of) {
+  const auto alpha = value_of<float>(gemm.alpha);
+#pragma unroll
+  for (int e = 0; e < 64; e += 2) {
+    const float2 bias = *reinterpret_cast<const float2*>(first_bias + e / 4 * 8);
+    sums[e] = fmaf(alpha, sums[e], bias.x);
+    sums[e + 1] = fmaf(alpha, sums[e + 1], bias.y);
+  }
+  if (finish == Finish::with_c) {
+    const auto beta = value_of<float>(gemm.beta);
+#pragma unroll
+    for (int e = 0; e < 64; e += 2) {
+      const float2 c = c_of(e / 2);
+      sums[e] = fmaf(beta, c.x, sums[e]);
+      sums[e + 1] = fmaf(beta, c.y, sums[e + 1]);
+    }
+  }
+  if (gemm.activation == Activation::relu) {
+#pragma unroll
+    for (float& sum : sums) sum = relu(sum);
+  }
 }
 
 // Completes a thread's sums and moves them to the staged tile, where they join those of the job's earlier blocks of
@@ -84,10 +110,11 @@ __device__ __forceinline__ void stage_sums(float (&sums)[64], float (&cross)[64]
   if (first_block) shared.tile_empty.wait(job_parity);
   const unsigned thread = ptx::opaque(threadIdx.x);
   const unsigned lane = thread % kWarp;
-  const unsigned column = thread / kWarp * 16 + lane / 4;
+  const unsigned column = thread / kWarp * 16 + column_in_place(lane / 4);
   complete_sums(sums, cross, shared.tile, lane % 4 * 2, column);
   const auto staged = [&](int pair) -> float2& {
-    float* first = &shared.tile.at(pair / 2 % 4 * 8 + lane % 4 * 2, column) + pair / 8 * 32 + pair % 2 * 8 * kTile;
+    float* first =
+        &shared.tile.at(pair / 2 % 4 * 8 + lane % 4 * 2, column) + StagedTile::index(pair / 8 * 32, pair % 2 * 8);
     return *reinterpret_cast<float2*>(first);
   };
   if (!first_block) {
@@ -99,8 +126,12 @@ __device__ __forceinline__ void stage_sums(float (&sums)[64], float (&cross)[64]
     }
   }
   const Doubt doubt = shared.tile.doubt();
-  if (last_block && doubt == Doubt::screened && fails_screen(sums, shared.guard, lane % 4 * 2, column))
-    shared.tile.watch();
+  Finish finish = last_block && doubt <= Doubt::screened ? shared.tile.finish() : Finish::none;
+  if (last_block && doubt == Doubt::screened) {
+    const bool fails = fails_screen(sums, shared.for_multipliers.screen, lane % 4 * 2, column);
+    if (fails) shared.tile.watch();
+    if (finish != Finish::none && Multipliers::any(fails)) finish = Finish::none;
+  }
   if (last_block && doubt != Doubt::guarded_unscaling) {
     const float column_scales[]{shared.tile.column_scale(column), shared.tile.column_scale(column + 8)};
 #pragma unroll
@@ -110,16 +141,7 @@ __device__ __forceinline__ void stage_sums(float (&sums)[64], float (&cross)[64]
       sums[e + 1] = sums[e + 1] * row_scales.y * column_scales[e / 2 % 2];
     }
   }
-  if (shared.tile.holds_c()) {
-    const auto alpha = value_of<float>(gemm.alpha);
-    const auto beta = value_of<float>(gemm.beta);
-#pragma unroll
-    for (int pair = 0; pair < 32; ++pair) {
-      const float2 c = staged(pair);
-      sums[2 * pair] = fmaf(beta, c.x, alpha * sums[2 * pair]);
-      sums[2 * pair + 1] = fmaf(beta, c.y, alpha * sums[2 * pair + 1]);
-    }
-  }
+  if (finish != Finish::none) finish_sums(sums, finish, gemm, shared.for_multipliers.bias + lane % 4 * 2, staged);
 #pragma unroll
   for (int pair = 0; pair < 32; ++pair) staged(pair) = {sums[2 * pair], sums[2 * pair + 1]};
 }

@@ -16,7 +16,6 @@
 
 namespace gemmshim::split_wgmma {
 
-inline constexpr int kMostPackWarps = 16;
 inline constexpr int kPieceDepth = kPackStepsPerWarp * kStepDepth;
 
 struct PackedOperand {
@@ -195,7 +194,7 @@ __device__ __forceinline__ int row_exponent(unsigned largest) {
 __global__ __launch_bounds__(kMostPackWarps* kWarp,
                              2) void split_pack(const __grid_constant__ PackArguments arguments) {
   __shared__ RowTally block_tallies[8 * kMostPackWarps];
-  __shared__ RowTally cluster_tallies[kMostClusterBlocks][8 * kMostPackWarps];
+  __shared__ RowTally cluster_tallies[kMostClusterBlocks][8];  // a cluster has one group of rows
   const int blocks = 1 << arguments.cluster_log2;
   const int rank = blockIdx.x & (blocks - 1);
   const int any_strip = blockIdx.x >> arguments.cluster_log2;
@@ -273,10 +272,11 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
     const float scale = power_of_two(min(-exponent, kLargestScale));
     if (!row_exists) continue;
     const unsigned step = start / kStepDepth;
+    const unsigned place = (of_b ? place_of_column(row) : row) % kTile;
     piece.store(scale,
                 operand.packed.tile_halves(batch, row / kTile, steps) + std::uint64_t{step} * kPackedStepBytes +
-                    row % kTile * kPackedRowBytes,
-                steps - step, lane % 4 ^ row % 8);
+                    place * kPackedRowBytes,
+                steps - step, lane % 4 ^ place % 8);
     if (least * first_scale * scale < kSmall) atomicAdd(&facts()->small, piece.count_small(scale));
   }
 }

@@ -3,6 +3,7 @@
 // the tile before. No block waits for another, but for the two of a cluster.
 #pragma once
 
+#include "kernels/gemm/split_finish.cuh"
 #include "kernels/gemm/split_multiply.cuh"
 #include "kernels/gemm/split_redo.cuh"
 #include "kernels/ptx/bulk_copy.cuh"
@@ -29,69 +30,17 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
   }
 }
 
-// Where in D the staged tile can be copied as it is, or null. The multipliers add C where the tile has room for it,
-// which is where it holds no earlier block of steps.
-__device__ __forceinline__ float* corner_if_copied(const ProductArguments& arguments, const Epilogue<float>& epilogue,
-                                                   const Job& job) {
-  if (job.sliced_tile >= 0 || min(epilogue.rows(), epilogue.columns()) < kTile) return nullptr;
-  if (epilogue.is_plain()) return epilogue.corner_if_copied();
-  return arguments.steps <= arguments.block_steps ? epilogue.corner_if_updated() : nullptr;
-}
-
-// What of a tile is left for this block to finish.
-struct Share {
-  Columns columns;
-  bool watched;
-};
-
-// Adds the other slices of a sliced tile to this one. A slice's sums are lower bounds on |A||B| too, so one slice that
-// passes the screen clears the tile. All slices are asked, or the bits would depend on which comes last.
-template <class Team>
-__device__ __forceinline__ Share join_slices(const ProductArguments& arguments, StagedTile& tile, const Job& job,
-                                             const Team& team) {
-  if (std::is_same_v<Team, Multipliers> && arguments.schedule.paired) {
-    const auto [other, watched] = tile.meet_pair(1 - job.slice, team);
-    const int middle = watched ? kTile : kTile / 2;  // the guard needs the whole tile in one block
-    const Columns mine = job.slice == 0 ? Columns{0, middle} : Columns{middle, kTile};
-    tile.add_from_pair(other, mine, team);
-    return {mine, watched};
-  }
-  if (job.sliced_tile < 0) return {{0, kTile}, tile.watched()};
-  const int slices = arguments.schedule.slices;
-  const std::int64_t first = std::int64_t{job.sliced_tile} * slices;
-  int* watched = arguments.slices_watched + first;
-  if (team.thread == 0) watched[job.slice] = tile.watched() ? 1 : 0;
-  if (!tile.gather_slices(arguments.slice_sums + first * kTile * kTile, job.slice, slices,
-                          arguments.counters + job.sliced_tile, team))
-    return {};
-  if (tile.doubt() != Doubt::screened) return {{0, kTile}, tile.watched()};
-  return {{0, kTile}, __all_sync(kAllLanes, __ldcg(watched + min(team.lane(), slices - 1)) != 0) != 0};
-}
-
-// False if the guard leaves the whole tile to be redone.
-template <class Team>
-__device__ __forceinline__ bool guard_tile(const ProductArguments& arguments, ProductShared& shared, int number,
-                                           const TilePlace& place, const Team& team) {
-  const TileOperands operands{extent_of(arguments.gemm, place, {kTile, kTile}),
-                              arguments.a.tile_facts(place.batch, place.row),
-                              arguments.b.tile_facts(place.batch, place.column)};
-  if (shared.guard.mend(shared.tile, arguments.gemm, operands, arguments.guarded, team)) return true;
-  if (team.thread == 0) arguments.rejected_jobs[shared.rejected_count++ * gridDim.x + blockIdx.x] = number;
-  return false;
-}
-
-template <class Team>
-__device__ __forceinline__ void finish_job(const ProductArguments& arguments, ProductShared& shared, int number,
-                                           const Team& team) {
-  if (!shared.tile.can_be_copied() || shared.tile.watched()) {
-    const Job job(arguments, number);
-    const auto [mine, watched] = join_slices(arguments, shared.tile, job, team);
-    if (mine.first == mine.end) return;
-    if (watched && !guard_tile(arguments, shared, number, job.tile, team)) return;
-    if (!shared.tile.can_be_copied())
-      return shared.tile.store(epilogue_of(arguments.gemm, job.tile, {kTile, kTile}), mine, team);
-  }
-  shared.tile.copy(arguments.gemm.d.ld, team);
+// Only whole sums can be finished in registers. C needs the staged tile, which must hold no earlier block of steps.
+__device__ __forceinline__ Target target_of(const ProductArguments& arguments, const Epilogue<float>& epilogue,
+                                            const Job& job) {
+  const Target through_epilogue{nullptr, job.tile, Finish::none};
+  if (!arguments.mapped && min(epilogue.rows(), epilogue.columns()) < kTile) return through_epilogue;
+  if (job.is_slice() && (!arguments.schedule.paired || epilogue.changes_sums())) return through_epilogue;
+  if (!epilogue.changes_sums()) return {epilogue.corner(), job.tile, Finish::none};
+  if (arguments.gemm.activation == Activation::gelu) return through_epilogue;
+  if (!epilogue.reads_c()) return {epilogue.corner(), job.tile, Finish::without_c};
+  if (!arguments.mapped || !epilogue.is_in_place() || arguments.steps > arguments.block_steps) return through_epilogue;
+  return {epilogue.corner(), job.tile, Finish::with_c};
 }
 
 __device__ __forceinline__ auto read_summaries(const ProductArguments& arguments, const TilePlace& tile,
@@ -109,7 +58,19 @@ __device__ __forceinline__ auto read_summaries(const ProductArguments& arguments
   return summaries;
 }
 
-// The multipliers finish the last tile themselves: they have nothing else to do, and there are more of them.
+__device__ __forceinline__ void stage_bias(const StridedGemm& gemm, const TilePlace& place, float (&bias)[kTile],
+                                           const Finishers& team) {
+  if (team.thread >= kTile / 2) return;
+  float2 pair{-0.0F, -0.0F};
+  if (gemm.bias.data != nullptr) {
+    const Epilogue<float> epilogue = epilogue_of(gemm, place, {kTile, kTile});
+    pair = {epilogue.bias_of(2 * team.thread), epilogue.bias_of(2 * team.thread + 1)};
+  }
+  reinterpret_cast<float2*>(bias)[team.thread] = pair;
+}
+
+// The multipliers finish the last job themselves, and then come back to the block's slices: they have nothing else to
+// do, and there are more of them.
 __device__ __forceinline__ void multiply_jobs(const ProductArguments& arguments, ProductShared& shared) {
   const Schedule& schedule = arguments.schedule;
   const int warpgroup = __shfl_sync(kAllLanes, threadIdx.x / (4 * kWarp), 0);
@@ -125,12 +86,20 @@ __device__ __forceinline__ void multiply_jobs(const ProductArguments& arguments,
       stage_sums(sums, cross, arguments.gemm, shared, left == job.steps, left == steps, parity);
       left -= steps;
     }
+    if (arguments.mapped && shared.tile.has_corner()) ptx::fence_async_proxy();
     if (number + schedule.blocks >= schedule.jobs()) break;
     shared.tile_full.arrive();
   }
   Multipliers::sync();
-  finish_job(arguments, shared, number, Multipliers{ptx::opaque(threadIdx.x)});
+  const auto team = [] { return Multipliers{ptx::opaque(threadIdx.x)}; };
+  finish_job(arguments, shared, number, team());
   Multipliers::sync();
+#pragma unroll 1
+  for (int index = 0; index < shared.handed_count; ++index) {
+    come_back(arguments, shared, index, team());
+    Multipliers::sync();
+  }
+  if (team().thread == 0) ptx::wait_for_boxes();
 }
 
 __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, ProductShared& shared) {
@@ -143,16 +112,22 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
     summaries = read_summaries(arguments, job.tile, team());
     const Epilogue<float> epilogue = epilogue_of(arguments.gemm, job.tile, {kTile, kTile});
     if (job.slice == 0) epilogue.prefetch_c(team().thread, Finishers::kThreads);
-    return corner_if_copied(arguments, epilogue, job);
+    return target_of(arguments, epilogue, job);
   };
-  float* corner = look_at(blockIdx.x);
+  if (arguments.mapped && team().thread == 0) ptx::prefetch_map(arguments.result_map);
+  Target target = look_at(blockIdx.x);
   for (int number = blockIdx.x, parity = 0;; number += schedule.blocks, parity ^= 1) {
-    const bool adds_c = value_of<float>(arguments.gemm.beta) != 0;
-    if (shared.tile.prepare(summaries, corner, adds_c, arguments.gemm.c.ld, team()) == Doubt::screened)
-      shared.guard.set_screen(summaries, team());
+    const Doubt doubt = shared.tile.prepare(summaries, target, team());
+    if (doubt == Doubt::screened) shared.for_multipliers.screen.set(summaries, team());
+    if (target.finish != Finish::none) stage_bias(arguments.gemm, target.place, shared.for_multipliers.bias, team());
+    if (team().thread == 0) {
+      ptx::wait_for_boxes();
+      if (target.finish == Finish::with_c && doubt <= Doubt::screened)
+        shared.tile.fetch_c(arguments.result_map, shared.tile_empty);
+    }
     shared.tile_empty.arrive();
     if (number + schedule.blocks >= schedule.jobs()) return;
-    corner = look_at(number + schedule.blocks);
+    target = look_at(number + schedule.blocks);
     shared.tile_full.wait(parity);
     finish_job(arguments, shared, ptx::opaque(number), team());
   }
@@ -163,8 +138,8 @@ __device__ __forceinline__ void redo_tiles(const ProductArguments& arguments, Pr
   const Schedule& schedule = arguments.schedule;
 #pragma unroll 1
   for (int index = 0; every_tile || index < shared.rejected_count; ++index) {
-    const int number =
-        every_tile ? blockIdx.x + index * schedule.blocks : arguments.rejected_jobs[index * gridDim.x + blockIdx.x];
+    const int slot = blockIdx.x + index * schedule.blocks;
+    const int number = every_tile ? slot : arguments.rejected_jobs[slot];
     if (number >= schedule.jobs()) return;
     const Job job(arguments, number);
     if (every_tile && job.slice > 0) continue;
@@ -184,7 +159,7 @@ __global__ __launch_bounds__(kProductThreads,
     } else {
       shared.tile_full.init(Multipliers::kThreads);
       shared.tile_empty.init(Finishers::kThreads);
-      shared.rejected_count = 0;
+      shared.rejected_count = shared.handed_count = 0;
     }
     ptx::fence_async_proxy();
   }

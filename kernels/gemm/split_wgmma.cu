@@ -55,7 +55,7 @@ bool enqueue_panel(const StridedGemm& gemm, const Plan& plan, const Launch& laun
   const Schedule schedule = as_planned ? plan.schedule : schedule_with(panel, launch.device, 1);
   const ScratchLayout layout = scratch_layout(plan.panel, plan.schedule);
   auto* scratch = static_cast<std::byte*>(launch.scratch);
-  const ProductArguments arguments{
+  ProductArguments arguments{
       .gemm = gemm,
       .a = {scratch, reinterpret_cast<RowFacts*>(scratch + layout.facts_a), static_cast<int>(panel.row_tiles())},
       .b = {scratch + layout.packed_b, reinterpret_cast<RowFacts*>(scratch + layout.facts_b),
@@ -67,10 +67,10 @@ bool enqueue_panel(const StridedGemm& gemm, const Plan& plan, const Launch& laun
       .steps = static_cast<int>(panel.steps()),
       .block_steps = plan.block_steps,
       .rejected_jobs = reinterpret_cast<int*>(scratch + layout.rejected_jobs),
-      .slices_watched = reinterpret_cast<int*>(scratch + layout.slices_watched),
-      .slice_sums = reinterpret_cast<float*>(scratch + layout.slice_sums),
+      .slice_sums = reinterpret_cast<SliceSums*>(scratch + layout.slice_sums),
       .counters = launch.counters,
       .guarded = launch.guard};
+  arguments.mapped = map_result(gemm, arguments.result_map);
   const Grid grid{schedule.blocks, kProductThreads, sizeof(ProductShared), schedule.paired ? 2 : 1};
   return enqueue_pack(gemm, arguments.a, arguments.b, plan.packing, launch) &&
          enqueue<split_product>(launch, grid, arguments);

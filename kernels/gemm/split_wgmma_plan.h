@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "kernels/gemm/cost.h"
@@ -52,6 +53,12 @@ struct Schedule {
   [[nodiscard]] constexpr int jobs() const { return pieces() + whole_tiles; }
 };
 
+inline constexpr std::array kSliceCounts{1, 2, 3, 4, 5, 8, 11};
+inline constexpr int kMostSlicesOfBlock = 4;
+
+// How many columns of a sliced tile each of its blocks adds up. Columns are stored in fours.
+constexpr int share_columns(int slices) { return round_up(ceil_div(kTile, slices), 4); }
+
 constexpr Schedule schedule_with(const Panel& panel, const DeviceInfo& device, int slices) {
   const auto tiles = static_cast<int>(panel.tiles());
   const int sms = std::max(device.sm_count, 1);
@@ -68,7 +75,6 @@ struct ScratchLayout {
   std::size_t facts_a;
   std::size_t facts_b;
   std::size_t rejected_jobs;
-  std::size_t slices_watched;
   std::size_t slice_sums;
   std::size_t end;
 };
@@ -86,7 +92,6 @@ constexpr ScratchLayout scratch_layout(const Panel& panel, const Schedule& sched
           after(tiles_a * kTile * kRowFactsBytes),
           after(tiles_b * kTile * kRowFactsBytes),
           after(std::int64_t{round_up(schedule.jobs(), schedule.blocks)} * 4),
-          after(parts * 4),
           after(parts * kTile * kTile * 4)};
 }
 
@@ -97,13 +102,17 @@ struct Packing {
   int row_groups = 1;  // groups of 8 rows in a strip
 };
 
-// Blocks of 16 warps pay where they make the cluster one or two blocks: 20.6 against 23.4 us at 2048^3.
+inline constexpr int kMostPackWarps = 16;
+
+// A block has no idle warps, as they would take the place of loads in flight: 37.6 against 40.0 us at 2048 x 1024 x
+// 1280. Large blocks pay while they keep the cluster small: packing 2048^3 takes 20.6 against 23.4 us.
 constexpr Packing packing(const Panel& panel) {
-  const std::int64_t warps_along_k = ceil_div(panel.steps(), kPackStepsPerWarp);
-  Packing chosen{.warps = warps_along_k > 8 && warps_along_k <= 32 ? 16 : 8};
-  while (chosen.cluster < kMostClusterBlocks && std::int64_t{chosen.cluster} * chosen.warps < warps_along_k)
-    chosen.cluster *= 2;
-  while (warps_along_k * chosen.row_groups * 2 <= chosen.warps) chosen.row_groups *= 2;
+  const std::int64_t pieces = ceil_div(panel.steps(), kPackStepsPerWarp);
+  if (pieces > kMostPackWarps * kMostClusterBlocks / 2) return {kMostPackWarps / 2, kMostClusterBlocks};
+  Packing chosen;
+  while (std::int64_t{chosen.cluster} * kMostPackWarps < pieces) chosen.cluster *= 2;
+  while (pieces * chosen.row_groups * 2 <= kMostPackWarps / 2) chosen.row_groups *= 2;
+  chosen.warps = static_cast<int>(ceil_div(pieces, chosen.cluster)) * chosen.row_groups;
   return chosen;
 }
 
@@ -161,8 +170,9 @@ struct Model {
   double pair_us;
   double slice_store_us;
   double gather_us;
-  double part_us;
-  double crowding_us;  // where every SM has written a part
+  double lone_gather_us;  // with no whole tiles between, the last block mostly adds up alone
+  double part_us;         // for each slice that it adds
+  double crowding_us;     // where every SM has written a part
 };
 
 inline constexpr Model kModel{.launches_us = 6.74,
@@ -175,10 +185,11 @@ inline constexpr Model kModel{.launches_us = 6.74,
                               .staged_c_us = 2.93,
                               .c_us = 6.65,
                               .pair_us = 4.01,
-                              .slice_store_us = 2.92,
-                              .gather_us = 2.96,
+                              .slice_store_us = 2,
+                              .gather_us = 2,
+                              .lone_gather_us = 2,
                               .part_us = 0.354,
-                              .crowding_us = 6.14};
+                              .crowding_us = 2.5};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
@@ -187,17 +198,18 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
   const int sms = std::max(device.sm_count, 1);
   const double steps_us = model.step_us * real(panel.steps());
   const bool ragged = problem.m % 4 != 0;
-  const double whole_share = real(panel.m / kTile * (panel.n / kTile)) / real(panel.row_tiles() * panel.column_tiles());
-  const double staged_share = !ragged && panel.steps() <= plan.block_steps ? whole_share : 0;
-  const double c_us = may_read_c(problem) ? staged_share * model.staged_c_us + (1 - staged_share) * model.c_us : 0;
+  const bool stages_c = !ragged && panel.steps() <= plan.block_steps;
+  const double c_us = !may_read_c(problem) ? 0 : stages_c ? model.staged_c_us : model.c_us;
   const double store_us =
       ((ragged ? model.ragged_store_us : model.store_us) + c_us) * kH200BytesPerUs / memory_bytes_per_us(device);
   double product_us = ceil_div(schedule.whole_tiles, sms) * (model.staging_us + overlapped(steps_us, store_us));
   if (schedule.paired) {
     product_us += steps_us / 2 + model.pair_us;
   } else if (schedule.pieces() > 0) {
-    product_us += ceil_div(schedule.pieces(), sms) * overlapped(steps_us / schedule.slices, model.slice_store_us) +
-                  model.gather_us + model.part_us * schedule.slices + model.crowding_us * schedule.pieces() / sms;
+    product_us += ceil_div(schedule.pieces(), sms) *
+                      (model.staging_us + overlapped(steps_us / schedule.slices, model.slice_store_us)) +
+                  model.gather_us + model.crowding_us * schedule.pieces() / sms;
+    if (schedule.whole_tiles == 0) product_us += model.lone_gather_us + model.part_us * schedule.slices;
   }
   const double packed_bytes = real((panel.m + panel.n) * panel.k * panel.batch) * sizeof(float);
   const double packing_us = packed_bytes < 15e6 ? model.cached_packing_factor * packed_bytes / kH200BytesPerUs
@@ -212,10 +224,10 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
                              std::size_t scratch_cap, Visitor offer) {
   const std::optional<Panel> panel = splits(problem) ? largest_panel(problem, device, scratch_cap) : std::nullopt;
   if (!panel) return;
-  for (const int slices : {1, 2, 3, 4, 5, 8, 11}) {  // at most a warp's lanes, which read their verdicts
+  for (const int slices : kSliceCounts) {
     const Schedule schedule = schedule_with(*panel, device, slices);
-    if (slices > panel->steps() || schedule.pieces() > 4 * schedule.blocks || (slices > 1 && schedule.pieces() == 0) ||
-        scratch_layout(*panel, schedule).end > scratch_cap) {
+    if (slices > panel->steps() || schedule.pieces() > kMostSlicesOfBlock * schedule.blocks ||
+        (slices > 1 && schedule.pieces() == 0) || scratch_layout(*panel, schedule).end > scratch_cap) {
       return;
     }
     offer(Plan{*panel, schedule, packing(*panel), block_steps(problem)});

@@ -4,10 +4,10 @@
 #include <cooperative_groups.h>
 
 #include "kernels/gemm/epilogue.cuh"
-#include "kernels/gemm/last_arrival.cuh"
+#include "kernels/gemm/result_map.h"
 #include "kernels/gemm/split_format.cuh"
 #include "kernels/ptx/barrier.cuh"
-#include "kernels/ptx/quad_copy.cuh"
+#include "kernels/ptx/bulk_copy.cuh"
 
 namespace gemmshim::split_wgmma {
 
@@ -29,14 +29,39 @@ struct Team {
 struct Columns {
   int first;
   int end;
+
+  __device__ bool empty() const { return first == end; }
+};
+
+// A slice's sums in scratch.
+struct SliceSums {
+  float4 columns[kTile][kTile / 4];
+};
+
+// What the multipliers do to a tile's sums so that it can be copied to D, unless the guard must see them.
+enum class Finish : std::uint8_t {
+  none,
+  without_c,  // alpha, bias and ReLU
+  with_c,     // and beta times what the tile holds
+};
+
+// Where a staged tile belongs.
+struct Target {
+  float* corner;  // in D; null if the tile must go through an Epilogue
+  TilePlace place;
+  Finish finish;
 };
 
 using RowBits = Vector<unsigned, kTile / kWarp>;
 
 class StagedTile {
  public:
-  // The swizzle keeps the four columns that half a warp writes at once in different banks.
-  __device__ float& at(unsigned i, unsigned j) { return sums_[j * kTile + (i ^ j % 4 * 8)]; }
+  // Bands of rows lie one after another, each as the copy engine wants its boxes.
+  __device__ static constexpr unsigned index(unsigned i, unsigned j) {
+    return (i / kBoxRows * kTile + j) * kBoxRows + (i % kBoxRows ^ j % 8 * 4);
+  }
+
+  __device__ float& at(unsigned i, unsigned j) { return sums_[index(i, j)]; }
 
   __device__ Quad& quad(unsigned i, unsigned j) { return *reinterpret_cast<Quad*>(&at(i, j)); }
 
@@ -51,49 +76,36 @@ class StagedTile {
     }
   };
 
-  // Readies the tile for the next job's sums. `corner` is where they can be copied to, or null. If C must be added
-  // there, the tile takes it in: all of it is then in flight at once, which the team's registers would not allow.
+  // Readies the tile for the next job's sums, once the team is done with it.
   template <class Team>
-  __device__ __forceinline__ Doubt prepare(const Summaries<Team>& summaries, float* corner, bool adds_c,
-                                           std::uint32_t ld, const Team& team) {
-    Doubt doubt = Doubt::none;
-    bool some_not_full = false;
+  __device__ __forceinline__ Doubt prepare(const Summaries<Team>& summaries, const Target& target, const Team& team) {
+    bool unusual = false;
 #pragma unroll
     for (int index = 0; index < summaries.kCount; ++index) {
       const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
       scales_[summaries.line(team, index)] = power_of_two(summary.exponent);
-      doubt = std::max(doubt, summary.doubt());
-      some_not_full |= (summary.flags & RowSummary::kFull) == 0;
-      const unsigned long_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kLong);
-      const unsigned full_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kFull);
-      if (const unsigned line = team.thread + index * Team::kThreads; line % kWarp == 0 && line < 2 * kTile) {
-        long_lines_[line / kWarp] = long_lines;
-        full_lines_[line / kWarp] = full_lines;
-      }
+      unusual |= !summary.is_usual();
     }
-    some_not_full = Team::any(some_not_full);
-    doubt = highest_of<Team>(doubt);
-    if (adds_c && doubt != Doubt::none) corner = nullptr;  // the guard must see the sums alone
-    const bool holds_c = adds_c && corner != nullptr;
+    const auto [doubt, all_truncated] = Team::any(unusual) ? survey(summaries, team) : Survey{Doubt::none, true};
     if (team.thread == 0) {
-      corner_ = corner;
+      target_ = target;
       doubt_ = doubt;
       watched_ = doubt > Doubt::screened;
-      all_truncated_ = !some_not_full;
-      holds_c_ = holds_c;
+      all_truncated_ = all_truncated;
     }
-    if (holds_c) load(corner, ld, team);
     return doubt;
   }
 
   __device__ Doubt doubt() const { return doubt_; }
+  __device__ void set_doubt(Doubt doubt) { doubt_ = doubt; }
 
   // Whether the guard must see the staged sums.
   __device__ bool watched() const { return watched_ != 0; }
   __device__ void watch() { atomicOr(&watched_, 1); }
 
-  __device__ bool can_be_copied() const { return corner_ != nullptr; }
-  __device__ bool holds_c() const { return holds_c_; }
+  __device__ Finish finish() const { return target_.finish; }
+  __device__ bool has_corner() const { return target_.corner != nullptr; }
+  __device__ bool can_be_copied() const { return has_corner() && (finish() == Finish::none || !watched()); }
   __device__ float2 row_scales(unsigned first) const { return *reinterpret_cast<const float2*>(scales_ + first); }
   __device__ float column_scale(unsigned j) const { return scales_[kTile + j]; }
 
@@ -107,7 +119,7 @@ class StagedTile {
   }
 
   struct Pair {
-    const StagedTile& other;
+    StagedTile& other;
     bool both_watched;
   };
 
@@ -116,57 +128,55 @@ class StagedTile {
   __device__ __forceinline__ Pair meet_pair(int other_rank, const Team& team) {
     if (team.thread == 0) verdict_ = watched_;  // the other block may read only what this team wrote
     ptx::cluster_sync();
-    const StagedTile& other = *cooperative_groups::this_cluster().map_shared_rank(this, other_rank);
+    StagedTile& other = *cooperative_groups::this_cluster().map_shared_rank(this, other_rank);
     return {other, watched() && other.verdict_ != 0};
   }
 
   // Adds what that block holds in these columns, and lets it go.
   template <class Team>
-  __device__ __forceinline__ void add_from_pair(const StagedTile& other, const Columns& columns, const Team& team) {
-    constexpr int kTogether = 8;
-    auto* mine = reinterpret_cast<float4*>(sums_);
-    const auto* others = reinterpret_cast<const float4*>(other.sums_);
+  __device__ __forceinline__ void add_from_pair(StagedTile& other, const Columns& columns, const Team& team) {
+    constexpr int kTogether = kTile / 2 / Team::kWarps;
 #pragma unroll 1
-    for (int q = columns.first * kTile / 4 + team.thread; q < columns.end * kTile / 4;
-         q += kTogether * Team::kThreads) {
+    for (int j = columns.first + team.warp(); j < columns.end; j += kTogether * Team::kWarps) {
+      const unsigned first = index(team.lane() * 4, j);
       float4 terms[kTogether];
 #pragma unroll
-      for (int e = 0; e < kTogether; ++e) terms[e] = others[q + e * Team::kThreads];
+      for (int e = 0; e < kTogether; ++e) terms[e] = other.further<Team>(first, e);
 #pragma unroll
-      for (int e = 0; e < kTogether; ++e) add(mine[q + e * Team::kThreads], terms[e]);
+      for (int e = 0; e < kTogether; ++e) add(further<Team>(first, e), terms[e]);
     }
+    ptx::fence_async_proxy();
     ptx::cluster_arrive_relaxed();  // what was read has been used
     Team::sync();
     ptx::cluster_wait();
   }
 
-  // Writes this slice of k to `parts`. The block that arrives last is left with the sum of all slices, and true.
   template <class Team>
-  __device__ __forceinline__ bool gather_slices(float* parts, int slice, int slices, std::uint32_t* counter,
-                                                const Team& team) {
-    constexpr int kQuads = kTile * kTile / 4;
-    constexpr int kTogether = Team::kWarps >= 8 ? 16 : 4;
-    auto* quads = reinterpret_cast<float4*>(sums_);
-    auto* part_quads = reinterpret_cast<float4*>(parts);
+  __device__ __forceinline__ void write_slice(SliceSums& to, const Team& team) {
 #pragma unroll 4
-    for (int q = team.thread; q < kQuads; q += Team::kThreads) part_quads[slice * kQuads + q] = quads[q];
-    if (!arrives_last(counter, slices, team.thread == 0, verdict_, Team::sync)) return false;
+    for (int j = team.warp(); j < kTile; j += Team::kWarps)
+      to.columns[j][team.lane()] = reinterpret_cast<const float4&>(at(team.lane() * 4, j));
+  }
+
+  // Stages the total of a tile's slices in these columns. All loads of one block's share are in flight together.
+  template <int kSlices, class Team>
+  __device__ __forceinline__ void add_slices(const SliceSums* slices, const Columns& columns, const Team& team) {
+    constexpr int kTogether = ceil_div(share_columns(kSlices), Team::kWarps);
 #pragma unroll 1
-    for (int q = team.warp() * kWarp * kTogether + team.lane(); q < kQuads; q += Team::kThreads * kTogether) {
-      float4 sums[kTogether] = {};
-#pragma unroll 1
-      for (int part = 0; part < slices; ++part) {
-        const float4* first = part_quads + part * kQuads + q;
+    for (int j = columns.first + team.warp(); j < columns.end; j += kTogether * Team::kWarps) {
+      float4 terms[kTogether][kSlices] = {};
 #pragma unroll
-        for (int e = 0; e < kTogether; ++e) {
-          add(sums[e], part == slice ? quads[q + e * kWarp] : __ldcg(first + e * kWarp));
-        }
+      for (int e = 0; e < kTogether * kSlices; ++e) {
+        if (const int column = j + e / kSlices * Team::kWarps; column < columns.end)
+          terms[e / kSlices][e % kSlices] = __ldcg(slices[e % kSlices].columns[column] + team.lane());
       }
 #pragma unroll
-      for (int e = 0; e < kTogether; ++e) quads[q + e * kWarp] = sums[e];
+      for (int e = 0; e < kTogether; ++e) {
+#pragma unroll
+        for (int slice = 1; slice < kSlices; ++slice) add(terms[e][0], terms[e][slice]);
+        if (j + e * Team::kWarps < columns.end) further<Team>(index(team.lane() * 4, j), e) = terms[e][0];
+      }
     }
-    Team::sync();
-    return true;
   }
 
   template <class Team>
@@ -178,25 +188,65 @@ class StagedTile {
     });
   }
 
-  // The same in half the instructions, where can_be_copied().
+  // The same in half the instructions, where can_be_copied() and the tile is whole.
   template <class Team>
-  __device__ __forceinline__ void copy(std::uint32_t ld, const Team& team) {
+  __device__ __forceinline__ void copy(std::uint32_t ld, const Columns& columns, const Team& team) {
     constexpr int kColumns = 8;
-    float* corner = corner_;
+    float* corner = target_.corner;
     __builtin_assume(__isGlobal(corner));
-    with_rows_apart(vector_aligned<4>(corner, ld), team, [&]<int kApart>(RowsApart<kApart> apart, int i) {
 #pragma unroll 1
-      for (int j = team.warp() * kColumns; j < kTile; j += Team::kWarps * kColumns) {
-        Quad sums[kColumns];
-        read(sums, apart, i, j);
-        write_runs<kApart == 1, kApart>(sums, lines_on(corner + i, j, ld), ld, 1, [](int) { return kTile; });
-      }
-    });
+    for (int j = columns.first + team.warp() * kColumns; j < columns.end; j += Team::kWarps * kColumns) {
+      Quad sums[kColumns];
+      read(sums, RowsApart<kWarp>{}, team.lane(), j);
+      write_runs<false, kWarp>(sums, lines_on(corner + team.lane(), j, ld), ld, 1, [](int) { return kTile; });
+    }
+  }
+
+  // The same by the copy engine, for any tile that can_be_copied(). One thread calls it, and later wait_for_boxes().
+  __device__ __forceinline__ void send(const CUtensorMap& map, const Columns& columns) {
+    for_each_box(columns, [&](const float* box, int3 corner) { ptx::store_box(map, box, corner); });
+  }
+
+  // Takes in the C that the multipliers are to add. One thread calls it, once the tile is free.
+  __device__ __forceinline__ void fetch_c(const CUtensorMap& map, ptx::Barrier& done) {
+    ptx::fence_async_proxy();
+    done.expect(sizeof sums_);
+    for_each_box({0, kTile}, [&](float* box, int3 corner) { ptx::load_box(box, map, corner, done); });
   }
 
  private:
   template <int kCount>
   using RowsApart = std::integral_constant<int, kCount>;
+
+  struct Survey {
+    Doubt doubt;
+    bool all_truncated;
+  };
+
+  // Notes which lines are long and full.
+  template <class Team>
+  __device__ __forceinline__ Survey survey(const Summaries<Team>& summaries, const Team& team) {
+    Doubt doubt = Doubt::none;
+    bool some_not_full = false;
+#pragma unroll
+    for (int index = 0; index < summaries.kCount; ++index) {
+      const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
+      doubt = std::max(doubt, summary.doubt());
+      some_not_full |= (summary.flags & RowSummary::kFull) == 0;
+    }
+    if (!Team::any(doubt > Doubt::screened || some_not_full)) return {Doubt::screened, true};
+#pragma unroll
+    for (int index = 0; index < summaries.kCount; ++index) {
+      const auto summary = std::bit_cast<RowSummary>(summaries.bits[index]);
+      const unsigned long_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kLong);
+      const unsigned full_lines = __ballot_sync(kAllLanes, summary.flags & RowSummary::kFull);
+      if (const unsigned line = team.thread + index * Team::kThreads; line % kWarp == 0 && line < 2 * kTile) {
+        long_lines_[line / kWarp] = long_lines;
+        full_lines_[line / kWarp] = full_lines;
+      }
+    }
+    return {highest_of<Team>(doubt), !Team::any(some_not_full)};
+  }
 
   // In one barrier where there is none.
   template <class Team>
@@ -206,22 +256,26 @@ class StagedTile {
     return Team::any(mine == Doubt::guarded_unscaling) ? Doubt::guarded_unscaling : Doubt::guarded;
   }
 
+  // The quad at `first`, so many of the team's rounds over columns further on.
+  template <class Team>
+  __device__ float4& further(unsigned first, int rounds) {
+    static_assert(Team::kWarps % 8 == 0, "or the swizzle would change");
+    return reinterpret_cast<float4&>(sums_[first + rounds * Team::kWarps * kBoxRows]);
+  }
+
   __device__ static void add(float4& sum, const float4& term) {
     sum = {sum.x + term.x, sum.y + term.y, sum.z + term.z, sum.w + term.w};
   }
 
-  template <class Team>
-  __device__ __forceinline__ void load(const float* corner, std::uint32_t ld, const Team& team) {
-    constexpr int kColumns = 4;
-    const int i = team.lane() * 4;
+  template <class Visitor>
+  __device__ __forceinline__ void for_each_box(const Columns& columns, Visitor visit) {
+    const TilePlace place = target_.place;
 #pragma unroll 1
-    for (int j = team.warp() * kColumns; j < kTile; j += Team::kWarps * kColumns) {
-      const float* first = lines_on(corner + i, j, ld);
+    for (int j = columns.first; j < columns.end; j += kBoxColumns) {
 #pragma unroll
-      for (int c = 0; c < kColumns; ++c)
-        ptx::copy_quad(ptx::shared_address(&at(i, c) + j * kTile), lines_on(first, c, ld), true);
+      for (int i = 0; i < kTile; i += kBoxRows)
+        visit(&at(i, 0) + j * kBoxRows, int3{place.row * kTile + i, place.column * kTile + j, place.batch});
     }
-    ptx::wait_for_quads();
   }
 
   // A lane stores four rows of a column. Tells `visit` how far apart they are, and which is the first.
@@ -230,26 +284,27 @@ class StagedTile {
     vectors ? visit(RowsApart<1>{}, team.lane() * 4) : visit(RowsApart<kWarp>{}, team.lane());
   }
 
-  // `j` is a multiple of 4.
+  // `j` is a multiple of kColumns.
   template <int kColumns, int kApart>
   __device__ __forceinline__ void read(Quad (&sums)[kColumns], RowsApart<kApart> /*apart*/, int i, int j) {
+    static_assert(kApart == 1 || kApart == kBoxRows);
+    constexpr int kBand = kTile * kBoxRows;
 #pragma unroll
     for (int c = 0; c < kColumns; ++c) {
-      const float* first = &at(i, c) + j * kTile;
+      const float* first = kColumns == 8 ? &at(i, c) + j * kBoxRows : sums_ + (index(i, j) ^ c * 4) + c * kBoxRows;
       sums[c] = kApart == 1 ? *reinterpret_cast<const Quad*>(first)
-                            : Quad{first[0], first[kApart], first[2 * kApart], first[3 * kApart]};
+                            : Quad{first[0], first[kBand], first[2 * kBand], first[3 * kBand]};
     }
   }
 
-  alignas(16) float sums_[kTile * kTile];
+  float sums_[kTile * kTile];
   float scales_[2 * kTile];                                  // of the rows, then of the columns
   alignas(RowBits) unsigned long_lines_[2 * kTile / kWarp];  // a bit for each, in the same order
   alignas(RowBits) unsigned full_lines_[2 * kTile / kWarp];
-  float* corner_;
+  Target target_;
   int watched_;
   Doubt doubt_;
   bool all_truncated_;
-  bool holds_c_;
   int verdict_;
 };
 

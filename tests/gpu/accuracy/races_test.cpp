@@ -46,15 +46,17 @@ TEST(Races, FinishersCopyMendAndReject) {
                 [](auto plan) { return plan.schedule.slices == 1; });
 }
 
-TEST(Races, FinishersStageC) {
+TEST(Races, FinishersStageCAndTheBias) {
   GemmCase gemm = dense_case("NN", 640, 600, 128);
+  gemm.bias = true;
+  gemm.problem.bias = {.ld = gemm.problem.m};
   gemm.problem.alpha.value = -0.75;
   gemm.problem.beta.value = 2.5;
   for (const Family family : {Family::normal, Family::softmax, Family::triangular})
     expect_kept(split_wgmma::kModel, gemm, family, [](auto plan) { return plan.schedule.slices == 1; });
 }
 
-TEST(Races, SlicesFollowWholeTiles) {
+TEST(Races, BlocksComeBackToTheirSlices) {
   for (const Family family : {Family::normal, Family::wide_exponents})
     expect_kept(split_wgmma::kModel, dense_case("TT", 601, 603, 130), family,
                 [](auto plan) { return plan.schedule.slices == 3; });

@@ -1,130 +1,50 @@
-// Every GEMM kernel on seeded random calls, against OpenBLAS, with traps for whatever it must not read or write.
+// Every GEMM kernel on seeded random calls.
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "bench/models/planners.h"
-#include "reference/host_gemm.h"
-#include "tests/gpu/accuracy/family_check.h"
-#include "tests/gpu/accuracy/host_copy.h"
-#include "tests/gpu/accuracy/random_case.h"
+#include "tests/gpu/accuracy/trial.h"
 
 namespace gemmshim::test {
 namespace {
 
-class Trial {
- public:
-  explicit Trial(const RandomCase& drawn)
-      : drawn_(drawn), operands_(drawn.gemm, drawn.data), before_(operands_), reference_(before_.problem()) {}
-
-  void run_every_kernel() { run(kernels_for(operands_.problem(), drawn_.scratch_cap)); }
-
-  // Most plans are chosen only for shapes too large to test like this.
-  void run_some_plans(const PlanRunner& runner) {
-    constexpr std::size_t kPlansOfAKernel = 4;
-    std::vector<Contender> plans;
-    for (const Planner& planner : planners()) {
-      if (planner.name == kVendorName) continue;
-      const std::vector<Candidate> all = planner.candidates(operands_.problem(), runner.device());
-      for (std::size_t i = 0; i < std::min(all.size(), kPlansOfAKernel); ++i) {
-        const std::size_t index =
-            (drawn_.data.seed + i * std::max<std::size_t>(all.size() / kPlansOfAKernel, 1)) % all.size();
-        plans.push_back({std::string(planner.name) + " plan " + std::to_string(index),
-                         runner.prepare(all[index], operands_.problem())});
-      }
-    }
-    run(plans);
-  }
-
- private:
-  void run(const std::vector<Contender>& kernels) {
-    for (const Contender& kernel : kernels) {
-      const std::string label = "BROKEN " + kernel.name + " | " + describe(drawn_) + " | ";
-      const std::vector<std::byte> result = output_of(kernel.enqueue, label);
-      const std::vector<Breach> breaches = judge(result);
-      if (!breaches.empty()) ADD_FAILURE() << label << describe(breaches);
-      if (!canaries_are_whole(result)) ADD_FAILURE() << label << "it wrote outside D";
-      if (!kernel_runner().counters_were_left_zero()) ADD_FAILURE() << label << "it left a counter set";
-      if (output_of(kernel.enqueue, label) != result) ADD_FAILURE() << label << "a second run gave other bits";
-      if (!inputs_are_whole()) FAIL() << label << "it wrote to an input";
+// Most plans are chosen only for shapes too large to test like this.
+std::vector<Contender> some_plans(const PlanRunner& runner, const GemmProblem& problem, std::uint64_t seed) {
+  constexpr std::size_t kPlansOfAKernel = 4;
+  std::vector<Contender> plans;
+  for (const Planner& planner : planners()) {
+    if (planner.name == kVendorName) continue;
+    const std::vector<Candidate> all = planner.candidates(problem, runner.device());
+    for (std::size_t i = 0; i < std::min(all.size(), kPlansOfAKernel); ++i) {
+      const std::size_t index = (seed + i * std::max<std::size_t>(all.size() / kPlansOfAKernel, 1)) % all.size();
+      plans.push_back(
+          {std::string(planner.name) + " plan " + std::to_string(index), runner.prepare(all[index], problem)});
     }
   }
-
-  std::vector<std::byte> output_of(const std::function<void()>& enqueue, const std::string& label) {
-    operands_.restore_output();
-    try {
-      enqueue();
-      synchronize();
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(label + error.what());
-    }
-    return operands_.output().buffer.download<std::byte>();
-  }
-
-  [[nodiscard]] Errors errors_of(const std::vector<std::byte>& result) const {
-    return reference_.errors_of(result.data() + operands_.output().first_byte);
-  }
-
-  // One draw of a small result is too few entries for the limits on ordinary data, which families_test.cpp holds.
-  [[nodiscard]] DataKind kind() const {
-    const GemmProblem& problem = operands_.plain();
-    const DataKind of_family = info(drawn_.data.family).kind;
-    const bool bare_product = problem.alpha.value == 1 && problem.beta.value == 0 && !drawn_.gemm.bias &&
-                              problem.activation != Activation::gelu;
-    return of_family == DataKind::constant || (of_family == DataKind::exact && bare_product) ? of_family
-                                                                                             : DataKind::hard;
-  }
-
-  // cuBLAS's errors can only widen the limits, and it is slow to load a kernel for each call, so it is asked last.
-  std::vector<Breach> judge(const std::vector<std::byte>& result) {
-    const Errors errors = errors_of(result);
-    std::vector<Breach> breaches = check_promise(kind(), operands_.plain().k, errors, {});
-    if (breaches.size() != 1 || breaches[0].rule != 3) return breaches;
-    const Errors vendor_errors = errors_of(output_of(
-        vendor().prepare(operands_.plain()), "cuBLAS | " + describe(drawn_) + " | " + describe(breaches) + " | "));
-    return check_promise(kind(), operands_.plain().k, errors, vendor_errors);
-  }
-
-  [[nodiscard]] bool canaries_are_whole(std::vector<std::byte> result) const {
-    const GemmProblem& problem = operands_.plain();
-    const std::int64_t size = element_bytes(problem.element);
-    std::byte* d = result.data() + operands_.output().first_byte;
-    for (std::int64_t index = 0; index < problem.batch; ++index) {
-      for (std::int64_t column = 0; column < problem.n; ++column) {
-        std::memset(d + offset_of(problem.d, 0, column, index) * size, GemmOperands::kCanary, problem.m * size);
-      }
-    }
-    return result == std::vector(result.size(), std::byte{GemmOperands::kCanary});
-  }
-
-  [[nodiscard]] bool inputs_are_whole() const {
-    const auto whole = [&](Operand operand) {
-      return operands_.storage(operand).buffer.download<std::byte>() == before_.bytes(operand);
-    };
-    return whole(Operand::a) && whole(Operand::b) && (!drawn_.gemm.bias || whole(Operand::bias)) &&
-           (!drawn_.gemm.c_apart_from_d || whole(Operand::c));
-  }
-
-  RandomCase drawn_;
-  GemmOperands operands_;
-  HostCopy before_;
-  HostReference reference_;
-};
+  return plans;
+}
 
 class Sweep : public testing::TestWithParam<int> {};
 
 TEST_P(Sweep, KernelsAreRightAndTouchNothingElse) {
   constexpr int kCallsInATest = 25;
-  for (int i = 0; i < kCallsInATest; ++i) Trial(random_case(GetParam() * kCallsInATest + i)).run_every_kernel();
+  for (int i = 0; i < kCallsInATest; ++i) {
+    const RandomCase drawn = random_case(GetParam() * kCallsInATest + i);
+    Trial trial(drawn);
+    trial.run(kernels_for(trial.problem(), drawn.scratch_cap));
+  }
 }
 
 TEST_P(Sweep, PlansThatWereNotChosenAreRightToo) {
   constexpr int kCallsInATest = 8;
   constexpr int kFirstSeed = 10000;
   const PlanRunner runner;
-  for (int i = 0; i < kCallsInATest; ++i)
-    Trial(random_case(kFirstSeed + GetParam() * kCallsInATest + i)).run_some_plans(runner);
+  for (int i = 0; i < kCallsInATest; ++i) {
+    const RandomCase drawn = random_case(kFirstSeed + GetParam() * kCallsInATest + i);
+    Trial trial(drawn);
+    trial.run(some_plans(runner, trial.problem(), drawn.data.seed));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Light, Sweep, testing::Range(0, 6));

@@ -71,6 +71,16 @@ RC_GTEST_PROP(SplitWgmma, NeverCutsPanelsAlongKAndGivesEachSliceAStep, ()) {
   RC_ASSERT(plan.schedule.whole_tiles + plan.schedule.sliced_tiles == plan.panel.tiles());
   RC_ASSERT(plan.schedule.slices <= plan.panel.steps());
   RC_ASSERT(static_cast<std::size_t>(plan.schedule.sliced_tiles) <= kCounterCount);
+  RC_ASSERT(plan.schedule.pieces() <= split_wgmma::kMostSlicesOfBlock * plan.schedule.blocks);
+  RC_ASSERT(split_wgmma::share_columns(plan.schedule.slices) * plan.schedule.slices >= split_wgmma::kTile);
+}
+
+RC_GTEST_PROP(SplitWgmma, PacksWithBlocksThatTheKernelHasRoomFor, ()) {
+  using namespace split_wgmma;
+  const Packing chosen = packing({.k = up_to_bits(20)});
+  RC_ASSERT(chosen.warps <= kMostPackWarps && chosen.cluster <= kMostClusterBlocks);
+  RC_ASSERT(chosen.warps > 0 && chosen.warps % chosen.row_groups == 0);
+  RC_ASSERT(chosen.cluster == 1 || chosen.row_groups == 1);
 }
 
 RC_GTEST_PROP(SplitWgmma, KeepsItsRunningSumsShortAndFew, ()) {
