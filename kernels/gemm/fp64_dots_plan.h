@@ -51,14 +51,14 @@ struct Model {
   double tail_factor;  // on one warp's time: the last ones leave memory idle
 };
 
-inline constexpr Model kModel{.tiles = {{0.43, 0.0458, 0.00696, 0.877},
-                                        {0.488, 0.0714, 5.43e-05, 0.893},
-                                        {0.451, 0.0657, 9.09e-05, 0.914},
-                                        {0.562, 0.0752, 0.0217, 0.924},
-                                        {0.464, 0.0483, 0.0467, 0.986}},
-                              .launch_us = 2.83,
-                              .ragged_factor = 1.36,
-                              .tail_factor = 0.00129};
+inline constexpr Model kModel{.tiles = {{0.461, 0.0418, 0.00798, 0.865},
+                                        {0.517, 0.069, 5.04e-05, 0.884},
+                                        {0.462, 0.064, 0.000171, 0.899},
+                                        {0.563, 0.0738, 0.0222, 0.92},
+                                        {0.464, 0.0479, 0.0483, 0.999}},
+                              .launch_us = 2.75,
+                              .ragged_factor = 1.4,
+                              .tail_factor = 0.00115};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

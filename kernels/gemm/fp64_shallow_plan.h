@@ -46,10 +46,10 @@ struct Model {
 };
 
 inline constexpr Model kModel{
-    .patches = {{0.0471, 0.0519, 0.00294}, {0.0255, 0.0323, 0.00297}, {0.0248, 0.0181, 0.000691}},
-    .launch_us = 2.39,
-    .step_latency_us = 0.359,
-    .memory = {1.03, 1.14, 0.225, 0.434, 2.02}};
+    .patches = {{0.0453, 0.052, 0.00377}, {0.0261, 0.032, 0.0032}, {0.0259, 0.017, 0.00121}},
+    .launch_us = 2.32,
+    .step_latency_us = 0.377,
+    .memory = {1.1, 1.23, 0.1, 0.246, 2.17}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -82,23 +82,23 @@ struct Model {
   OfLayout along_k;
 };
 
-inline constexpr Model kModel{.step_us = {0.586, 1.14, 0.704, 0.784, 1.01, 1.24},
-                              .ragged_long_us = 0.09,
-                              .ragged_short_us = 0.0924,
-                              .launch_us = 3.71,
-                              .job_us = 0.393,
-                              .store_us = 1.6,
-                              .ragged_store_us = 2.42,
-                              .exchanged_store_us = 4.62,
-                              .ragged_exchanged_store_us = 4.99,
-                              .scalar_store_us = 0.346,
-                              .c_us = 2.33,
-                              .cluster_tile_us = 3.58,
-                              .scratch_us = 0.775,
-                              .scratch_tile_us = 1.96,
-                              .part_us = 0.395,
-                              .across_k = {0.612, 1.24},
-                              .along_k = {0.364, 1.36}};
+inline constexpr Model kModel{.step_us = {0.578, 1.12, 0.695, 0.779, 1, 1.23},
+                              .ragged_long_us = 0.0913,
+                              .ragged_short_us = 0.104,
+                              .launch_us = 3.63,
+                              .job_us = 0.452,
+                              .store_us = 1.53,
+                              .ragged_store_us = 2.22,
+                              .exchanged_store_us = 4.51,
+                              .ragged_exchanged_store_us = 4.87,
+                              .scalar_store_us = 0.409,
+                              .c_us = 2.41,
+                              .cluster_tile_us = 3.56,
+                              .scratch_us = 0.755,
+                              .scratch_tile_us = 1.97,
+                              .part_us = 0.414,
+                              .across_k = {0.624, 1.25},
+                              .along_k = {0.379, 1.36}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

@@ -175,21 +175,21 @@ struct Model {
   double crowding_us;     // where every SM has written a part
 };
 
-inline constexpr Model kModel{.launches_us = 6.74,
-                              .packing_factor = 2.71,
-                              .cached_packing_factor = 2.96,
-                              .step_us = 0.49,
-                              .staging_us = 0.772,
-                              .store_us = 2.25,
-                              .ragged_store_us = 2.71,
-                              .staged_c_us = 2.93,
-                              .c_us = 6.65,
-                              .pair_us = 4.01,
-                              .slice_store_us = 2,
-                              .gather_us = 2,
-                              .lone_gather_us = 2,
-                              .part_us = 0.354,
-                              .crowding_us = 2.5};
+inline constexpr Model kModel{.launches_us = 6.48,
+                              .packing_factor = 2.6,
+                              .cached_packing_factor = 2.77,
+                              .step_us = 0.494,
+                              .staging_us = 0.916,
+                              .store_us = 2.16,
+                              .ragged_store_us = 3.27,
+                              .staged_c_us = 2.7,
+                              .c_us = 5.86,
+                              .pair_us = 4.14,
+                              .slice_store_us = 3.03,
+                              .gather_us = 2.82,
+                              .lone_gather_us = 0.267,
+                              .part_us = 0.276,
+                              .crowding_us = 5.8};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
