@@ -9,9 +9,9 @@
 namespace gemmshim {
 namespace {
 
-// What cuBLAS's calls take on a fast host, but for tiny products, which we win anyway. The fastest took a quarter less.
+// What cuBLAS's calls take on a fast host, but for tiny products, which we win anyway. The fastest took 5.1 and 7.3.
 constexpr double vendor_host_us(const GemmProblem& problem) {
-  return std::min({problem.m, problem.n, problem.k}) == 1 ? 6.7 : 8.9;
+  return std::min({problem.m, problem.n, problem.k}) == 1 ? 5.2 : 8.0;
 }
 
 // How far our estimate must be ahead: more where the models are least sure, and where both sides run near the speed of
