@@ -42,10 +42,9 @@ KernelRunner::KernelRunner()
   counters_.set_bytes(0);
 }
 
-bool KernelRunner::counters_were_left_zero() {
-  const auto counters = counters_.download<std::uint32_t>();
-  const bool zero = std::all_of(counters.begin(), counters.end(), [](std::uint32_t counter) { return counter == 0; });
-  if (!zero) counters_.set_bytes(0);
+bool were_left_zero(DeviceBuffer& counters) {
+  const bool zero = std::ranges::all_of(counters.download<std::uint32_t>(), [](auto counter) { return counter == 0; });
+  if (!zero) counters.set_bytes(0);
   return zero;
 }
 

@@ -13,6 +13,9 @@ namespace gemmshim {
 
 inline constexpr std::size_t kDefaultScratchCap = std::size_t{1024} << 20;
 
+// Whether the kernels so far left every counter at zero, as they must. Zeroes them if not.
+[[nodiscard]] bool were_left_zero(DeviceBuffer& counters);
+
 class KernelRunner {
  public:
   // Opens the libgemmshim_kernels.so that belongs to this program, for the current GPU.
@@ -50,8 +53,7 @@ class KernelRunner {
     };
   }
 
-  // Whether the kernels so far left every counter at zero, as they must. Zeroes them if not.
-  [[nodiscard]] bool counters_were_left_zero();
+  [[nodiscard]] bool counters_were_left_zero() { return were_left_zero(counters_); }
 
  private:
   [[nodiscard]] void* symbol(const char* name) const;

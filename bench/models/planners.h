@@ -42,6 +42,8 @@ class PlanRunner {
   // A function that enqueues a kernel's candidate on a problem that has its memory.
   [[nodiscard]] std::function<void()> prepare(const Candidate& candidate, const GemmProblem& problem) const;
 
+  [[nodiscard]] bool counters_were_left_zero() { return were_left_zero(counters_); }
+
  private:
   Launch launch_;
   DeviceBuffer scratch_;

@@ -91,7 +91,8 @@ class Epilogue {
   __device__ bool reads_c() const { return beta_ != 0; }
   __device__ T* corner() const { return d_; }
 
-  __device__ bool is_in_place() const { return c_ == d_ && gemm_.c.ld == gemm_.d.ld; }  // where it reads C
+  // Only where it reads C.
+  __device__ bool updates_quads_in_place() const { return c_ == d_ && gemm_.c.ld == gemm_.d.ld && takes_vectors<4>(); }
 
   // Adding -0 changes nothing, not even a zero.
   __device__ T bias_of(int i) const { return gemm_.bias.data != nullptr && i < rows_ ? bias_[i] : -T{0}; }

@@ -45,11 +45,10 @@ struct Model {
   MemoryFactors memory;
 };
 
-inline constexpr Model kModel{
-    .patches = {{0.0453, 0.052, 0.00377}, {0.0261, 0.032, 0.0032}, {0.0259, 0.017, 0.00121}},
-    .launch_us = 2.32,
-    .step_latency_us = 0.377,
-    .memory = {1.1, 1.23, 0.1, 0.246, 2.17}};
+inline constexpr Model kModel{.patches = {{0.0453, 0.052, 0.00377}, {0.0261, 0.032, 0.0032}, {0.0259, 0.017, 0.00121}},
+                              .launch_us = 2.32,
+                              .step_latency_us = 0.377,
+                              .memory = {1.1, 1.23, 0.1, 0.246, 2.17}};
 
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {

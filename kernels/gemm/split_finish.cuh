@@ -54,7 +54,8 @@ __device__ __forceinline__ void finish_job(const ProductArguments& arguments, Pr
                                            const Team& team) {
   StagedTile& tile = shared.tile;
   Share share{{0, kTile}, false};
-  if (!tile.has_corner() || tile.watched() || (std::is_same_v<Team, Multipliers> && arguments.schedule.paired)) {
+  const bool paired = std::is_same_v<Team, Multipliers> && arguments.schedule.paired;
+  if (const bool ready = tile.has_corner() && !tile.watched() && !paired; !ready) {
     const Job job(arguments, number);
     share = join_slices(arguments, shared, job, team);
     if (share.columns.empty() || (share.watched && !guard_tile(arguments, shared, number, job.tile, team))) return;
@@ -70,6 +71,8 @@ __device__ __forceinline__ void come_back(const ProductArguments& arguments, Pro
                                           const Multipliers& team) {
   const int number = blockIdx.x + index * arguments.schedule.blocks;
   const Job job(arguments, number);
+  const auto epilogue = [&] { return epilogue_of(arguments.gemm, job.tile, {kTile, kTile}); };
+  if (value_of<float>(arguments.gemm.beta) != 0) epilogue().prefetch_c(team.thread, Multipliers::kThreads);
   HandedSlice& handed = shared.handed[index];
   if (team.thread == 0) {
     if (handed.share.columns.empty()) handed.share = job.counter(arguments).come_back();
@@ -83,7 +86,7 @@ __device__ __forceinline__ void come_back(const ProductArguments& arguments, Pro
   });
   Multipliers::sync();
   if (mine.empty() || (watched && !guard_tile(arguments, shared, number, job.tile, team))) return;
-  shared.tile.store(epilogue_of(arguments.gemm, job.tile, {kTile, kTile}), mine, team);
+  shared.tile.store(epilogue(), mine, team);
 }
 
 }  // namespace gemmshim::split_wgmma

@@ -80,7 +80,8 @@ struct alignas(16) RowFacts : RowSummary {
 static_assert(sizeof(RowFacts) == kRowFactsBytes);
 
 // An operand in scratch memory. Halves lie as [batch][tile][step][row][128 bytes] in the 128-byte swizzle, so that a
-// step of a tile is one plain bulk copy. Rows past the end of the operand are never written, and affect no result.
+// step of a tile is one plain bulk copy. B's rows lie at place_of_column(). Rows past the end of the operand are
+// never written, and affect no result.
 struct Packed {
   std::byte* halves;
   RowFacts* facts;  // [batch][tile][row]

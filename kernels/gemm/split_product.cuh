@@ -39,7 +39,7 @@ __device__ __forceinline__ Target target_of(const ProductArguments& arguments, c
   if (!epilogue.changes_sums()) return {epilogue.corner(), job.tile, Finish::none};
   if (arguments.gemm.activation == Activation::gelu) return through_epilogue;
   if (!epilogue.reads_c()) return {epilogue.corner(), job.tile, Finish::without_c};
-  if (!arguments.mapped || !epilogue.is_in_place() || arguments.steps > arguments.block_steps) return through_epilogue;
+  if (!epilogue.updates_quads_in_place() || arguments.steps > arguments.block_steps) return through_epilogue;
   return {epilogue.corner(), job.tile, Finish::with_c};
 }
 
@@ -111,7 +111,7 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
     const Job job(arguments, number);
     summaries = read_summaries(arguments, job.tile, team());
     const Epilogue<float> epilogue = epilogue_of(arguments.gemm, job.tile, {kTile, kTile});
-    if (job.slice == 0) epilogue.prefetch_c(team().thread, Finishers::kThreads);
+    if (!job.is_slice() || (schedule.paired && job.slice == 0)) epilogue.prefetch_c(team().thread, Finishers::kThreads);
     return target_of(arguments, epilogue, job);
   };
   if (arguments.mapped && team().thread == 0) ptx::prefetch_map(arguments.result_map);
@@ -120,10 +120,12 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
     const Doubt doubt = shared.tile.prepare(summaries, target, team());
     if (doubt == Doubt::screened) shared.for_multipliers.screen.set(summaries, team());
     if (target.finish != Finish::none) stage_bias(arguments.gemm, target.place, shared.for_multipliers.bias, team());
-    if (team().thread == 0) {
+    const bool holds_c = target.finish == Finish::with_c && doubt <= Doubt::screened;
+    if (!arguments.mapped) {
+      if (holds_c) shared.tile.load_c(target.corner, arguments.gemm.c.ld, team());
+    } else if (team().thread == 0) {
       ptx::wait_for_boxes();
-      if (target.finish == Finish::with_c && doubt <= Doubt::screened)
-        shared.tile.fetch_c(arguments.result_map, shared.tile_empty);
+      if (holds_c) shared.tile.fetch_c(arguments.result_map, shared.tile_empty);
     }
     shared.tile_empty.arrive();
     if (number + schedule.blocks >= schedule.jobs()) return;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/gemm/staged_tile.cuh"
+#include "kernels/ptx/atomic_add.cuh"
 
 namespace gemmshim::split_wgmma {
 
@@ -22,13 +23,13 @@ class SliceCounter {
 
   // No columns, unless this is the last slice.
   __device__ __forceinline__ Share hand_in(bool watched) {
-    const Counts now = add<true>({.handed_in = 1, .watched = watched});
+    const Counts now = add({.handed_in = 1, .watched = watched});
     if (now.handed_in < slices_) return {};
     return is_watched(now) ? Share{{0, kTile}, true} : shares(0, now.came_back + 1);
   }
 
   __device__ __forceinline__ Share come_back() {
-    const Counts now = add<false>({.came_back = 1});
+    const Counts now = add({.came_back = 1});
     return now.handed_in < slices_ || is_watched(now) ? Share{} : shares(now.came_back, now.came_back + 1);
   }
 
@@ -39,22 +40,10 @@ class SliceCounter {
     std::uint16_t came_back;
   };
 
-  template <bool kReleases>
   __device__ __forceinline__ Counts add(Counts more) {
     const auto step = std::bit_cast<std::uint32_t>(more);
-    std::uint32_t earlier = 0;
-    if constexpr (kReleases) {
-      asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], %2;"
-                   : "=r"(earlier)
-                   : "l"(counter_), "r"(step)
-                   : "memory");
-    } else {
-      asm volatile("atom.acquire.gpu.global.add.u32 %0, [%1], %2;"
-                   : "=r"(earlier)
-                   : "l"(counter_), "r"(step)
-                   : "memory");
-    }
-    const auto now = std::bit_cast<Counts>(earlier + step);
+    const auto now = std::bit_cast<Counts>(
+        step + (more.handed_in > 0 ? ptx::add_releasing_too(counter_, step) : ptx::add_acquiring(counter_, step)));
     if (now.handed_in == slices_ && now.came_back == slices_ - 1) *counter_ = 0;
     return now;
   }
@@ -72,7 +61,7 @@ class SliceCounter {
   int slices_;
 };
 
-// Calls `visit` with `slices`, which is above 1, as a std::integral_constant.
+// Calls `visit` with `slices`, which must be one of kSliceCounts above 1, as a std::integral_constant.
 template <int kIndex = 1, class Visitor>
 __device__ __forceinline__ void with_slice_count(int slices, Visitor visit) {
   constexpr int kCount = kSliceCounts[kIndex];

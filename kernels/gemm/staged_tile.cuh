@@ -8,6 +8,7 @@
 #include "kernels/gemm/split_format.cuh"
 #include "kernels/ptx/barrier.cuh"
 #include "kernels/ptx/bulk_copy.cuh"
+#include "kernels/ptx/quad_copy.cuh"
 
 namespace gemmshim::split_wgmma {
 
@@ -194,20 +195,38 @@ class StagedTile {
     constexpr int kColumns = 8;
     float* corner = target_.corner;
     __builtin_assume(__isGlobal(corner));
+    with_rows_apart(vector_aligned<4>(corner, ld), team, [&]<int kApart>(RowsApart<kApart> apart, int i) {
 #pragma unroll 1
-    for (int j = columns.first + team.warp() * kColumns; j < columns.end; j += Team::kWarps * kColumns) {
-      Quad sums[kColumns];
-      read(sums, RowsApart<kWarp>{}, team.lane(), j);
-      write_runs<false, kWarp>(sums, lines_on(corner + team.lane(), j, ld), ld, 1, [](int) { return kTile; });
-    }
+      for (int j = columns.first + team.warp() * kColumns; j < columns.end; j += Team::kWarps * kColumns) {
+        Quad sums[kColumns];
+        read(sums, apart, i, j);
+        write_runs<kApart == 1, kApart>(sums, lines_on(corner + i, j, ld), ld, 1, [](int) { return kTile; });
+      }
+    });
   }
 
-  // The same by the copy engine, for any tile that can_be_copied(). One thread calls it, and later wait_for_boxes().
+  // The same by the copy engine, which takes part tiles too. One thread calls it, and later wait_for_boxes().
   __device__ __forceinline__ void send(const CUtensorMap& map, const Columns& columns) {
     for_each_box(columns, [&](const float* box, int3 corner) { ptx::store_box(map, box, corner); });
   }
 
-  // Takes in the C that the multipliers are to add. One thread calls it, once the tile is free.
+  // Takes in the C that the multipliers are to add, from a whole tile of aligned quads. All of it is in flight at once,
+  // which the team's registers would not allow.
+  template <class Team>
+  __device__ __forceinline__ void load_c(const float* corner, std::uint32_t ld, const Team& team) {
+    constexpr int kColumns = 8;
+    const int i = team.lane() * 4;
+#pragma unroll 1
+    for (int j = team.warp() * kColumns; j < kTile; j += Team::kWarps * kColumns) {
+      const float* first = lines_on(corner + i, j, ld);
+#pragma unroll
+      for (int c = 0; c < kColumns; ++c)
+        ptx::copy_quad(ptx::shared_address(&at(i, c) + j * kBoxRows), lines_on(first, c, ld), true);
+    }
+    ptx::wait_for_quads();
+  }
+
+  // The same by the copy engine. One thread calls it, after wait_for_boxes().
   __device__ __forceinline__ void fetch_c(const CUtensorMap& map, ptx::Barrier& done) {
     ptx::fence_async_proxy();
     done.expect(sizeof sums_);
@@ -223,7 +242,7 @@ class StagedTile {
     bool all_truncated;
   };
 
-  // Notes which lines are long and full.
+  // For a tile with an unusual line. Unless all are full, it notes which are long and which full.
   template <class Team>
   __device__ __forceinline__ Survey survey(const Summaries<Team>& summaries, const Team& team) {
     Doubt doubt = Doubt::none;
@@ -248,7 +267,6 @@ class StagedTile {
     return {highest_of<Team>(doubt), !Team::any(some_not_full)};
   }
 
-  // In one barrier where there is none.
   template <class Team>
   __device__ __forceinline__ static Doubt highest_of(Doubt mine) {
     if (!Team::any(mine != Doubt::none)) return Doubt::none;

@@ -1,5 +1,5 @@
-// split_wgmma has several ways from a tile's sums to D. Which one is taken depends on the epilogue, the alignment, the
-// data and even on timing, so each must be right, and all must give the same bits.
+// split_wgmma has several ways from a tile's sums to D, and each must be right. Within one schedule the way depends on
+// the alignment and even on timing, so there they must give the same bits too.
 #include <gtest/gtest.h>
 
 #include "bench/models/planners.h"
@@ -50,26 +50,39 @@ struct Options {
 
 class Finishing : public testing::TestWithParam<Options> {};
 
-TEST_P(Finishing, IsRightInEveryScheduleAndStaysInsideD) {
-  const PlanRunner runner;
-  GemmCase gemm = GetParam().on(kProduct);
+void try_every_schedule(GemmCase gemm, Family family) {
+  PlanRunner runner;
   gemm.problem.d.ld = gemm.problem.c.ld = gemm.problem.m + 4;
   gemm.margin = 4096;
-  for (const Family family : kDoubtfulFamilies) {
-    Trial trial({gemm, {.family = family}});
-    trial.run({{"whole", scheduled(runner, trial.problem(), {.blocks = 6, .whole_tiles = kTiles})},
-               {"sliced", scheduled(runner, trial.problem(), {10, kTiles - 5, 5, 4})},
-               {"paired", scheduled(runner, trial.problem(), {2 * kTiles, 0, kTiles, 2, true})}});
-  }
+  Trial trial({gemm, {.family = family}});
+  trial.run(runner, {{"whole", scheduled(runner, trial.problem(), {.blocks = 6, .whole_tiles = kTiles})},
+                     {"sliced", scheduled(runner, trial.problem(), {10, kTiles - 5, 5, 4})},
+                     {"paired", scheduled(runner, trial.problem(), {2 * kTiles, 0, kTiles, 2, true})}});
+}
+
+TEST_P(Finishing, IsRightInEveryScheduleAndStaysInsideD) {
+  for (const Family family : kDoubtfulFamilies) try_every_schedule(GetParam().on(kProduct), family);
+}
+
+TEST_P(Finishing, IsRightWithoutTheCopyEngine) {
+  GemmCase gemm = GetParam().on(kProduct);
+  gemm.misalignment = {0, 0, 1, 1};
+  try_every_schedule(gemm, Family::softmax);
+}
+
+TEST_P(Finishing, IsRightAfterSeveralBlocksOfSteps) {
+  const GemmCase gemm = GetParam().on(dense_case("NT", 612, 601, 600));
+  ASSERT_LT(split_wgmma::block_steps(gemm.problem) * split_wgmma::kStepDepth, gemm.problem.k);
+  try_every_schedule(gemm, Family::softmax);
 }
 
 TEST_P(Finishing, IsRightInABatchWithGaps) {
-  const PlanRunner runner;
+  PlanRunner runner;
   for (const int gap : {0, 8, 3 * 260}) {  // the second is no whole number of columns
     GemmCase gemm = GetParam().on(dense_case("NT", 260, 130, 128, 11));
     gemm.problem.d.stride = gemm.problem.c.stride += gap;
     Trial trial({gemm});
-    trial.run({{"whole", scheduled(runner, trial.problem(), {.blocks = 9, .whole_tiles = 66})}});
+    trial.run(runner, {{"whole", scheduled(runner, trial.problem(), {.blocks = 9, .whole_tiles = 66})}});
   }
 }
 
@@ -88,14 +101,15 @@ TEST_P(Finishing, GivesTheSameBitsWhereverDLies) {
 
 INSTANTIATE_TEST_SUITE_P(Light, Finishing,
                          testing::Values(Options{"plain"}, Options{"scaled", -0.75}, Options{"update", -1, 1.5},
-                                         Options{"bias", 1, 0, true}, Options{"relu", 2.5, 1, true, Activation::relu},
+                                         Options{"no_sums", 0, 1.5}, Options{"bias", 1, 0, true},
+                                         Options{"relu", 2.5, 1, true, Activation::relu},
                                          Options{"gelu", 1, 0, true, Activation::gelu}),
                          [](const auto& test) { return std::string(test.param.name); });
 
 // With few blocks most find all slices handed in when they come back. With more blocks than SMs most cannot, and leave
 // their shares to the last. C is added, so that a share stored twice shows.
 TEST(Slices, GiveTheSameBitsWhoeverAddsThem) {
-  const PlanRunner runner;
+  PlanRunner runner;
   for (const Family family : kDoubtfulFamilies) {
     GemmOperands operands(Options{"update", 1, 1}.on(kProduct), {.family = family});
     for (const int slices : split_wgmma::kSliceCounts) {
@@ -109,6 +123,7 @@ TEST(Slices, GiveTheSameBitsWhoeverAddsThem) {
       for (int each = 2; each <= split_wgmma::kMostSlicesOfBlock; ++each) {
         EXPECT_TRUE(bits_of_result(operands, on_blocks(ceil_div(pieces, each))) == expected)
             << info(family).name << ", " << slices << " slices, " << each << " to a block";
+        EXPECT_TRUE(runner.counters_were_left_zero());
       }
     }
   }

@@ -32,18 +32,18 @@ TEST_P(Sweep, KernelsAreRightAndTouchNothingElse) {
   for (int i = 0; i < kCallsInATest; ++i) {
     const RandomCase drawn = random_case(GetParam() * kCallsInATest + i);
     Trial trial(drawn);
-    trial.run(kernels_for(trial.problem(), drawn.scratch_cap));
+    trial.run(kernel_runner(), kernels_for(trial.problem(), drawn.scratch_cap));
   }
 }
 
 TEST_P(Sweep, PlansThatWereNotChosenAreRightToo) {
   constexpr int kCallsInATest = 8;
   constexpr int kFirstSeed = 10000;
-  const PlanRunner runner;
+  PlanRunner runner;
   for (int i = 0; i < kCallsInATest; ++i) {
     const RandomCase drawn = random_case(kFirstSeed + GetParam() * kCallsInATest + i);
     Trial trial(drawn);
-    trial.run(some_plans(runner, trial.problem(), drawn.data.seed));
+    trial.run(runner, some_plans(runner, trial.problem(), drawn.data.seed));
   }
 }
 

@@ -19,14 +19,16 @@ class Trial {
 
   [[nodiscard]] const GemmProblem& problem() const { return operands_.problem(); }
 
-  void run(const std::vector<Contender>& kernels) {
+  // `runner` is the one that prepared them.
+  template <class Runner>
+  void run(Runner& runner, const std::vector<Contender>& kernels) {
     for (const Contender& kernel : kernels) {
       const std::string label = "BROKEN " + kernel.name + " | " + describe(drawn_) + " | ";
       const std::vector<std::byte> result = output_of(kernel.enqueue, label);
       const std::vector<Breach> breaches = judge(result);
       if (!breaches.empty()) ADD_FAILURE() << label << describe(breaches);
       if (!canaries_are_whole(result)) ADD_FAILURE() << label << "it wrote outside D";
-      if (!kernel_runner().counters_were_left_zero()) ADD_FAILURE() << label << "it left a counter set";
+      if (!runner.counters_were_left_zero()) ADD_FAILURE() << label << "it left a counter set";
       if (output_of(kernel.enqueue, label) != result) ADD_FAILURE() << label << "a second run gave other bits";
       if (!inputs_are_whole()) FAIL() << label << "it wrote to an input";
     }
