@@ -61,7 +61,7 @@ __device__ __forceinline__ auto read_summaries(const ProductArguments& arguments
 __device__ __forceinline__ void stage_bias(const StridedGemm& gemm, const TilePlace& place, float (&bias)[kTile],
                                            const Finishers& team) {
   if (team.thread >= kTile / 2) return;
-  float2 pair{-0.0F, -0.0F};
+  float2 pair{-0.0F, -0.0F};  // as Epilogue::bias_of() has it
   if (gemm.bias.data != nullptr) {
     const Epilogue<float> epilogue = epilogue_of(gemm, place, {kTile, kTile});
     pair = {epilogue.bias_of(2 * team.thread), epilogue.bias_of(2 * team.thread + 1)};

@@ -2,6 +2,10 @@
 // the alignment and even on timing, so there they must give the same bits too.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <memory>
+#include <span>
+
 #include "bench/models/planners.h"
 #include "kernels/gemm/split_wgmma_plan.h"
 #include "tests/gpu/accuracy/trial.h"
@@ -105,6 +109,23 @@ INSTANTIATE_TEST_SUITE_P(Light, Finishing,
                                          Options{"relu", 2.5, 1, true, Activation::relu},
                                          Options{"gelu", 1, 0, true, Activation::gelu}),
                          [](const auto& test) { return std::string(test.param.name); });
+
+TEST(CopyEngine, UpdatesAResultInPinnedHostMemory) {
+  const PlanRunner runner;
+  const Schedule whole{.blocks = 6, .whole_tiles = kTiles};
+  GemmOperands operands(Options{"update", -1, 1.5}.on(kProduct));
+  GemmProblem on_host = operands.problem();
+  const std::int64_t entries = on_host.m * on_host.n;
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, entries * sizeof(float)), "pinning memory");
+  const std::unique_ptr<void, decltype(&cudaFreeHost)> owner(memory, cudaFreeHost);
+  check(cudaMemcpy(memory, on_host.c.data, entries * sizeof(float), cudaMemcpyDeviceToHost), "copying C");
+  on_host.c.data = on_host.d.data = memory;
+  scheduled(runner, on_host, whole)();
+  synchronize();
+  EXPECT_TRUE(std::ranges::equal(std::span(static_cast<const std::uint32_t*>(memory), entries),
+                                 bits_of_result(operands, scheduled(runner, operands.problem(), whole))));
+}
 
 // With few blocks most find all slices handed in when they come back. With more blocks than SMs most cannot, and leave
 // their shares to the last. C is added, so that a share stored twice shows.
