@@ -32,7 +32,7 @@ bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double est
 }
 
 // DGEMM has no wider type to sum in, so its error depends on the order, and where cuBLAS divides k more than we do,
-// ours was up to four times as large. docs/accuracy.md says how well it matches within these ranges.
+// ours was up to 4.4 times as large. docs/accuracy.md says how well it matches within these ranges.
 constexpr bool matches_dgemm_error(const GemmProblem& problem) {
   const auto [narrow, wide] = std::minmax(problem.m, problem.n);
   const std::int64_t k = problem.k;
