@@ -34,7 +34,8 @@ class Shadow {
   }
 
   template <class Custom>
-  void run_paths(Custom custom, const VendorCall& vendor) {
+  void run_paths(Custom custom, const VendorCall& vendor, int burst = 1) {
+    if (!obstacle_) in_flight_->burst = burst;
     const auto run_custom = [&] { return timed(in_flight_->custom, [&] { return obstacle_of(custom()); }); };
     if (turn_ == ShadowTurn::custom_first) step(run_custom);
     if (obstacle_) {
@@ -72,10 +73,12 @@ class Shadow {
     return Reason::no_memory;
   }
 
+  // A call before a burst fills the cache and the queue, as the calls before it do in a replay.
   template <class Path>
   Obstacle timed(GpuTimer& timer, Path path) {
+    Obstacle obstacle = in_flight_->burst > 1 ? path() : Obstacle();
     timer = GpuTimer::start(*target_.context, target_.stream);
-    const Obstacle obstacle = path();
+    for (int call = 0; call < in_flight_->burst && !obstacle; ++call) obstacle = path();
     timer.stop(target_.stream);
     return obstacle || timer ? obstacle : Reason::no_memory;
   }
@@ -102,7 +105,8 @@ ShadowOutcome run_both(const GemmKernel& kernel, const GemmProblem& problem, con
     fit = fit_call(kernel, check.custom, target.context->info, target.scratch_cap);
     return fit.accepted() ? obstacle_of(run_pass<compare::kSeedShadow>(check, target)) : Reason::shape;
   });
-  shadow.run_paths([&] { return run_call(kernel, check.custom, fit, target); }, vendor);
+  shadow.run_paths([&] { return run_call(kernel, check.custom, fit, target); }, vendor,
+                   burst_length(problem, fit.estimated_us));
   shadow.step([&] { return obstacle_of(run_pass<compare::kCheckGemm>(check, target)); });
   return shadow.finish();
 }

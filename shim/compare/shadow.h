@@ -28,7 +28,8 @@ struct ShadowOutcome {
   std::optional<Reason> not_compared;  // set exactly when there is no comparison
 };
 
-// Each runs `vendor` exactly once, whatever else happens, and adds no wait for the GPU.
+// Each runs `vendor` whatever else happens, and more than once only where that changes no result. Neither adds a wait
+// for the GPU.
 ShadowOutcome run_both(const GemmKernel& kernel, const GemmProblem& problem, const ShadowSettings& settings,
                        const VendorCall& vendor) noexcept;
 ShadowOutcome run_both(const ReductionKernel& kernel, const ReductionProblem& problem, const ShadowSettings& settings,

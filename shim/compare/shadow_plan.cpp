@@ -1,5 +1,6 @@
 #include "shim/compare/shadow_plan.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -7,6 +8,7 @@
 
 #include "kernels/activation/aux_layout.h"
 #include "kernels/integer_math.h"
+#include "shim/operations/spans.h"
 
 namespace gemmshim {
 namespace {
@@ -107,6 +109,16 @@ compare::GemmCheck lay_out_shadow(const GemmProblem& problem, char* memory) {
   if (problem.c.data == problem.d.data) check.custom.c = check.custom.d;
   if (has_aux(problem)) check.custom.aux = dense_aux(problem, memory + layout.aux);
   return check;
+}
+
+int burst_length(const GemmProblem& problem, double estimated_us) {
+  constexpr double kBurstUs = 500;
+  constexpr double kMostCalls = 16;
+  // The ranges of a backward batch, or behind arrays of pointers, are not known.
+  const bool ranges_known = !problem.pointer_arrays && std::min({problem.a.stride, problem.b.stride, problem.c.stride,
+                                                                 problem.d.stride, problem.bias.stride}) >= 0;
+  if (!ranges_known || overlaps_an_input(span_of_result(problem), problem)) return 1;
+  return static_cast<int>(std::clamp(kBurstUs / estimated_us, 1.0, kMostCalls));
 }
 
 bool result_overlaps_inputs(const ReductionProblem& problem) {

@@ -26,6 +26,10 @@ std::size_t shadow_bytes(const GemmProblem& problem);
 // `memory` is shadow_bytes() long and aligned to 256. Leaves the tally and vendor_lowered to the caller.
 compare::GemmCheck lay_out_shadow(const GemmProblem& problem, char* memory);
 
+// How many calls of each path are timed together, so that a short one is not mostly the latency of its events. It is
+// one unless calling again is sure to give the same result.
+int burst_length(const GemmProblem& problem, double estimated_us);
+
 // Whether a result on the device lies among the inputs, where the first path would change them for the second.
 bool result_overlaps_inputs(const ReductionProblem& problem);
 

@@ -43,8 +43,9 @@ ComparisonReading PendingComparison::read() noexcept {
   finished->tally.give_back();
   if (custom.state != TimerReading::State::done || vendor.state != TimerReading::State::done) return {};
   return {ComparisonReading::State::done,
-          {result_of(tally.custom, tally.samples, custom.microseconds),
-           result_of(tally.vendor, tally.samples, vendor.microseconds), tally.mismatches, tally.constant}};
+          {result_of(tally.custom, tally.samples, custom.microseconds / finished->burst),
+           result_of(tally.vendor, tally.samples, vendor.microseconds / finished->burst), tally.mismatches,
+           tally.constant}};
 }
 
 void PendingComparison::abandon() noexcept {

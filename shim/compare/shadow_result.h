@@ -34,6 +34,7 @@ struct ComparisonInFlight {
   GpuTimer whole;  // stops after the checks, so once it is done the tally is there
   GpuTimer custom;
   GpuTimer vendor;
+  int burst = 1;  // calls that each of those two timers covers
   PinnedSlot tally;
   ComparisonInFlight* next_abandoned = nullptr;
 };

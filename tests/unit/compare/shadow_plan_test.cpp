@@ -24,6 +24,29 @@ TEST(ShadowPlan, ComparedCallsAlternateWhateverTheSampling) {
   EXPECT_EQ(turns({2, 0}, 5), "cv...");
 }
 
+TEST(ShadowPlan, OnlyAShortProductWhoseResultIsNoInputIsRepeated) {
+  const std::array<float, 16> memory{};
+  const auto at = [&](int entry) { return Matrix{.data = &memory.at(entry), .ld = 2}; };
+  const GemmProblem plain{.m = 2, .n = 2, .k = 2, .a = at(0), .b = at(4), .c = at(8), .d = at(8)};
+  EXPECT_EQ(burst_length(plain, 5), 16);
+  EXPECT_EQ(burst_length(plain, 100), 5);
+  EXPECT_EQ(burst_length(plain, 5000), 1);
+
+  const auto burst_after = [&](auto change) {
+    GemmProblem problem = plain;
+    change(problem);
+    return burst_length(problem, 5);
+  };
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.beta = {1}, p.c = at(12); }), 16);
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.beta = {1}; }), 1);
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.beta.device = &memory[12]; }), 1);
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.alpha.device = &memory[11]; }), 1);
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.b = at(5); }), 1);
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.bias = at(11); }), 1);
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.pointer_arrays = true; }), 1);
+  EXPECT_EQ(burst_after([&](GemmProblem& p) { p.batch = 2, p.a = at(12), p.a.stride = -4; }), 1);
+}
+
 TEST(ShadowPlan, EachSignatureHasItsOwnCount) {
   for (std::uint64_t round = 0; round < 3; ++round) {
     for (std::uint64_t signature = 1'000'000; signature < 1'020'000; ++signature)

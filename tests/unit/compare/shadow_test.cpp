@@ -74,6 +74,22 @@ TEST_F(Shadow, BothPathsStartFromTheSameCInEitherOrderAndTheApplicationGetsCubla
   }
 }
 
+TEST_F(Shadow, AShortProductThatCanBeRepeatedIsTimedInABurst) {
+  const GemmProblem problem{.m = 2,
+                            .n = 2,
+                            .k = 2,
+                            .a = {.data = a_.data(), .ld = 2},
+                            .b = {.data = identity_.data(), .ld = 2},
+                            .d = {.data = c_.data(), .ld = 2}};
+  ShadowOutcome outcome = run_both(*find_kernel<GemmProblem>("fma_tiled"), problem, settings_, std::ref(vendor_));
+  const ComparisonReading reading = outcome.comparison.read();
+  ASSERT_EQ(reading.state, State::done);
+  EXPECT_EQ(vendor_.calls, 1 + 16);
+  EXPECT_EQ(c_, kVendorsResult);
+  EXPECT_EQ(reading.comparison.custom.error_max, 0);
+  EXPECT_NEAR(reading.comparison.vendor.microseconds, kFakeKernelMicroseconds, 1e-3);
+}
+
 TEST_F(Shadow, NeverWaitsForTheGpuAndKeepsNoMemory) {
   multiply().comparison.abandon();
   const FakeCudaCounts before = fake_cuda_counts();
