@@ -18,14 +18,21 @@ void KernelLedger::never_runs(std::uint32_t launch) {
   }
 }
 
-void KernelLedger::captured(CallId call, std::uint64_t node, bool first) {
+void KernelLedger::captured(CallId call, std::uint64_t node) {
   const std::scoped_lock lock(mutex_);
-  nodes_.put(node, {call, first});
+  nodes_.put(node, {call, node});
 }
 
 void KernelLedger::cloned(std::uint64_t original, std::uint64_t node) {
   const std::scoped_lock lock(mutex_);
   if (const std::optional<Node> known = original != 0 ? nodes_.find(original) : std::nullopt) nodes_.put(node, *known);
+}
+
+bool KernelLedger::counts_launch(const Node& node) {
+  const std::uint64_t call = node.call.seq * 2 + (node.call.other ? 1 : 0);
+  const std::optional<std::uint64_t> counting = counting_nodes_.find(call);
+  if (!counting) counting_nodes_.put(call, node.original);
+  return counting.value_or(node.original) == node.original;
 }
 
 void KernelLedger::ran(const KernelRun& kernel) {
@@ -40,7 +47,7 @@ void KernelLedger::ran(const KernelRun& kernel) {
   }
   if (kernel.ns == 0) return;
   if (const std::optional<Node> node = kernel.node != 0 ? nodes_.find(kernel.node) : std::nullopt) {
-    sums_.replays[node->call] += {node->first ? 1U : 0U, kernel.ns};
+    sums_.replays[node->call] += {counts_launch(*node) ? 1U : 0U, kernel.ns};
     return;
   }
   auto named = sums_.kernels.find(std::string_view(kernel.name));

@@ -78,8 +78,7 @@ class KernelLedger {
   void launched(CallId call, std::uint32_t launch);
   void never_runs(std::uint32_t launch);
 
-  // Launches of a captured call are counted by its `first` kernel.
-  void captured(CallId call, std::uint64_t node, bool first);
+  void captured(CallId call, std::uint64_t node);
   void cloned(std::uint64_t original, std::uint64_t node);
 
   void ran(const KernelRun& kernel);
@@ -107,13 +106,18 @@ class KernelLedger {
 
   struct Node {
     CallId call;
-    bool first;
+    std::uint64_t original;  // of which it is a clone, or itself
   };
+
+  // A captured call's launches are counted by the first of its nodes that was seen to run. The first that was made
+  // may be a memset, which CUPTI announces like a kernel.
+  bool counts_launch(const Node& node);
 
   std::mutex mutex_;
   std::map<CallId, Account> accounts_;
   RecentMap<std::uint32_t, CallId> launches_;
   RecentMap<std::uint64_t, Node> nodes_;
+  RecentMap<std::uint64_t, std::uint64_t> counting_nodes_;
   KernelSums sums_;
 };
 

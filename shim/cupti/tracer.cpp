@@ -133,9 +133,9 @@ void Tracer::on_node(CUpti_CallbackId event, const CUpti_GraphData& data) {
   };
   if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) return ledger_.cloned(id_of(data.originalNode), id_of(data.node));
   TraceScope* const scope = open_scope;
-  if (scope == nullptr || data.nodeType != CU_GRAPH_NODE_TYPE_KERNEL) return;
+  if (scope == nullptr) return;
   if (scope->captured_) {
-    ledger_.captured(scope->call_, id_of(data.node), !std::exchange(scope->has_node_, true));
+    ledger_.captured(scope->call_, id_of(data.node));
   } else {
     ledger_.never_runs(scope->launch_);  // a nested call's replay, made to learn its kernel's name
   }

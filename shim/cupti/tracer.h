@@ -75,7 +75,6 @@ class TraceScope {
   CallId call_;
   std::uint32_t launch_ = 0;  // under way
   bool captured_ = false;
-  bool has_node_ = false;
   bool missed_some_ = false;
 };
 
