@@ -67,9 +67,9 @@ template <class Arguments>
   return dispatch(call, current, vendor, fingerprint);
 }
 
-[[gnu::noinline]] Status send_and_record(const Site& site, const OtherArguments& arguments, Sender send,
+[[gnu::noinline]] Status send_and_record(const Site& site, const UnreadArguments& arguments, Sender send,
                                          void* function) {
-  OtherCall call = describe(site, arguments);
+  OtherCall call = describe(site, arguments.read(arguments.given));
   call.seq = next_seq<true>();
   Recording recording(settings().options, call, {}, {});
   const Status status = send({.function = function, .needs_status = true});
@@ -133,11 +133,11 @@ template Status intercept(const Site&, const GroupedArguments<std::int64_t>&, Se
 template Status intercept(const Site&, const LtArguments&, Sender) noexcept;
 template Status intercept(const Site&, const ReductionArguments&, Sender) noexcept;
 
-Status intercept(const Site& site, const OtherArguments& arguments, Sender send) noexcept {
+[[gnu::flatten]] Status intercept(const Site& site, const UnreadArguments& arguments, Sender send) noexcept {
   const Entry entry(site, entered_other);
   void* const function = entry.destination();
   if (function == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
-  if (entry.nested() || entered || !settings().options.observing()) return send({function});
+  if (!settings().options.observing() || entry.nested() || entered) return send({function});
   return send_and_record(site, arguments, send, function);
 }
 

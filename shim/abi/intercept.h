@@ -12,8 +12,13 @@ namespace gemmshim {
 template <class Arguments>
 Status intercept(const Site& site, const Arguments& arguments, Sender send) noexcept;
 
-// For a function that is only logged.
-Status intercept(const Site& site, const OtherArguments& arguments, Sender send) noexcept;
+// For a function that is only logged, whose arguments are read only if it is.
+struct UnreadArguments {
+  const void* given;
+  OtherArguments (*read)(const void* given);
+};
+
+Status intercept(const Site& site, const UnreadArguments& arguments, Sender send) noexcept;
 
 // A call that manages a handle. It always goes to cuBLAS, and the shim may take note.
 struct Management {

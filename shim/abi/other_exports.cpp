@@ -23,8 +23,12 @@ auto erased(Parameter given) {
 
 template <class Result, class... Parameters>
 [[gnu::noinline]] Result pass_through(Site site, Parameters... given) noexcept {
-  OtherArguments arguments;
-  (arguments.take(given), ...);
+  const auto read = [&] {
+    OtherArguments taken;
+    (taken.take(given), ...);
+    return taken;
+  };
+  const UnreadArguments arguments{&read, [](const void* it) { return (*static_cast<decltype(&read)>(it))(); }};
   const auto never_replayed = [](const Delivery& /*delivery*/) { return CUBLAS_STATUS_NOT_SUPPORTED; };
   const auto send = [&](const Delivery& delivery) { return delivery.call<Result>(given...); };
   if constexpr (std::is_same_v<Result, Status>) {
