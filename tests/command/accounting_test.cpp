@@ -130,6 +130,7 @@ TEST(Summary, DividesTheWallTimeAmongCublasAndTheOtherKernels) {
   const Json report = report_on(timed_by_cupti());
   EXPECT_EQ(report.number("/wall_us"), 4000);
   EXPECT_EQ(report.number("/all_kernels_us"), 1000);
+  EXPECT_EQ(report.number("/first_calls_us"), 0);  // CUPTI's times hold no loading to take off
   EXPECT_THAT(report.column("/outside", "name"), ElementsAre("void at::gelu<float>", "softmax"));
 }
 

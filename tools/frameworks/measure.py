@@ -10,11 +10,12 @@ import time
 from pathlib import Path
 
 import checks
+import reports
 import timings
 import uses
 
 SKIPPED = 77
-PARTS = {"checks": checks.check, "uses": uses.check, "timings": timings.measure}
+PARTS = {"checks": checks.check, "uses": uses.check, "timings": timings.measure, "reports": reports.check}
 
 
 def what_is_missing() -> list[str]:

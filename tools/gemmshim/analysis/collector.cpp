@@ -280,10 +280,8 @@ class Collector {
       const bool loads = call.may_include_loading();
       stack.add({.timed_calls = 1, .gpu_us = us, .cupti_us = call.by_cupti ? us : 0, .loading_us = loads ? us : 0});
       process.gpu_us += us;
-      if (call.first) {
-        findings_.warmup_us += us;
-        row.first_us.add(us);
-      }
+      if (loads) findings_.warmup_us += us;
+      if (call.first) row.first_us.add(us);
       loads ? first_calls_[row_number].add(call) : row.later_us.add(us);
     } else if (call.nested) {
       ++findings_.nested_calls;

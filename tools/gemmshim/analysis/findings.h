@@ -93,7 +93,7 @@ struct Findings : Usage {
   std::vector<Process> processes;
   Counts timers;  // what `timer` records named
   Counts why_not_cupti;
-  double warmup_us = 0;  // the part of gpu_us in first calls
+  double warmup_us = 0;  // the part of gpu_us in first calls that may hold loading
   std::uint64_t custom_calls = 0;
   std::uint64_t other_calls = 0;  // that are only logged
   std::uint64_t compared_calls = 0;

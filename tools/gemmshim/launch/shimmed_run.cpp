@@ -114,6 +114,7 @@ Ending ShimmedRun::run_and_report() {
   Subject subject = outputs_.prepare({{expand_log_path(logs.pattern(), this_process())}});
   set_variable("GEMMSHIM_LOG", logs.pattern());
   set_variable("GEMMSHIM_LOG_FORMAT", "jsonl");
+  setenv("GEMMSHIM_CUPTI", "1", 0);  // unless the user has turned it off
   preload_shim(scratch);
 
   const auto started = std::chrono::steady_clock::now();
