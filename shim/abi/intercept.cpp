@@ -67,9 +67,9 @@ template <class Arguments>
   return dispatch(call, current, vendor, fingerprint);
 }
 
-[[gnu::noinline]] Status send_and_record(const Site& site, const UnreadArguments& arguments, Sender send,
+[[gnu::noinline]] Status send_and_record(const Site& site, const OtherArguments& arguments, Sender send,
                                          void* function) {
-  OtherCall call = describe(site, arguments.read(arguments.given));
+  OtherCall call = describe(site, arguments);
   call.seq = next_seq<true>();
   Recording recording(settings().options, call, {}, {});
   const Status status = send({.function = function, .needs_status = true});
@@ -133,11 +133,14 @@ template Status intercept(const Site&, const GroupedArguments<std::int64_t>&, Se
 template Status intercept(const Site&, const LtArguments&, Sender) noexcept;
 template Status intercept(const Site&, const ReductionArguments&, Sender) noexcept;
 
-[[gnu::flatten]] Status intercept(const Site& site, const UnreadArguments& arguments, Sender send) noexcept {
+Status intercept(const Site& site, const OtherArguments& arguments, Sender send) noexcept {
   const Entry entry(site, entered_other);
   void* const function = entry.destination();
   if (function == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
-  if (!settings().options.observing() || entry.nested() || entered) return send({function});
+  const bool observing = settings().options.observing();
+  if (!observing && arguments.api != Api::legacy && function == cublas_address(site.symbol, site.major))
+    unobserved_function(site.symbol, site.major).store(function, std::memory_order_release);
+  if (entry.nested() || entered || !observing) return send({function});
   return send_and_record(site, arguments, send, function);
 }
 

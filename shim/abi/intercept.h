@@ -3,6 +3,7 @@
 
 #include "shim/cublas/arguments.h"
 #include "shim/cublas/delivery.h"
+#include "shim/cublas/library.h"
 #include "shim/cublas/other_arguments.h"
 #include "shim/cublas/symbols.h"
 
@@ -12,13 +13,15 @@ namespace gemmshim {
 template <class Arguments>
 Status intercept(const Site& site, const Arguments& arguments, Sender send) noexcept;
 
-// For a function that is only logged, whose arguments are read only if it is.
-struct UnreadArguments {
-  const void* given;
-  OtherArguments (*read)(const void* given);
-};
+// For a function that is only logged.
+Status intercept(const Site& site, const OtherArguments& arguments, Sender send) noexcept;
 
-Status intercept(const Site& site, const UnreadArguments& arguments, Sender send) noexcept;
+// cuBLAS's own function, once intercept() has found that nothing records its calls and no interposer comes between.
+// The export then only jumps there: after a launch the caches are cold, and 200 instructions cost 0.2 us.
+inline std::atomic<void*>& unobserved_function(Symbol symbol, int major) {
+  static constinit AddressTable functions{};
+  return functions[index_of_major(major)][static_cast<std::size_t>(symbol)];
+}
 
 // A call that manages a handle. It always goes to cuBLAS, and the shim may take note.
 struct Management {

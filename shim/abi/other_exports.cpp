@@ -23,12 +23,8 @@ auto erased(Parameter given) {
 
 template <class Result, class... Parameters>
 [[gnu::noinline]] Result pass_through(Site site, Parameters... given) noexcept {
-  const auto read = [&] {
-    OtherArguments taken;
-    (taken.take(given), ...);
-    return taken;
-  };
-  const UnreadArguments arguments{&read, [](const void* it) { return (*static_cast<decltype(&read)>(it))(); }};
+  OtherArguments arguments;
+  (arguments.take(given), ...);
   const auto never_replayed = [](const Delivery& /*delivery*/) { return CUBLAS_STATUS_NOT_SUPPORTED; };
   const auto send = [&](const Delivery& delivery) { return delivery.call<Result>(given...); };
   if constexpr (std::is_same_v<Result, Status>) {
@@ -43,14 +39,20 @@ template <class Result, class... Parameters>
   }
 }
 
+template <class Result, class... Parameters>
+[[gnu::always_inline]] inline Result enter(const Site& site, Parameters... given) {
+  void* const function = unobserved_function(site.symbol, site.major).load(std::memory_order_acquire);
+  return function != nullptr ? Delivery{function}.call<Result>(given...) : pass_through<Result>(site, given...);
+}
+
 }  // namespace
 }  // namespace gemmshim
 
-#define EXPORT_FOR(major, library, symbol)                                                                  \
-  GEMMSHIM_DEFINE_FUNCTION(                                                                                 \
-      gemmshim_##symbol##_##major, decltype(symbol),                                                        \
-      return gemmshim::pass_through<Result>({gemmshim::Symbol::symbol, major, __builtin_return_address(0)}, \
-                                            gemmshim::erased(arguments)...))                                \
+#define EXPORT_FOR(major, library, symbol)                                                           \
+  GEMMSHIM_DEFINE_FUNCTION(                                                                          \
+      gemmshim_##symbol##_##major, decltype(symbol),                                                 \
+      return gemmshim::enter<Result>({gemmshim::Symbol::symbol, major, __builtin_return_address(0)}, \
+                                     gemmshim::erased(arguments)...))                                \
   __asm__(".symver gemmshim_" #symbol "_" #major ", " #symbol "@" library ".so." #major);
 
 #define EXPORT(symbol) EXPORT_FOR(12, "libcublas", symbol) EXPORT_FOR(13, "libcublas", symbol)

@@ -11,9 +11,6 @@
 namespace gemmshim {
 namespace {
 
-using AddressTable = std::array<std::array<std::atomic<void*>, static_cast<std::size_t>(Symbol::count)>, 2>;
-static_assert(std::tuple_size_v<AddressTable> == kCublasMajors.size());
-
 constinit AddressTable cublas_addresses{};
 constinit AddressTable next_addresses{};
 

@@ -3,9 +3,15 @@
 
 #include <cublasLt.h>
 
+#include <array>
+#include <atomic>
+
 #include "shim/cublas/symbols.h"
 
 namespace gemmshim {
+
+using AddressTable = std::array<std::array<std::atomic<void*>, static_cast<std::size_t>(Symbol::count)>, 2>;
+static_assert(std::tuple_size_v<AddressTable> == kCublasMajors.size());
 
 // The definition in cuBLAS itself, or null if that major is not loaded or lacks it. Never the shim's own.
 void* cublas_address(Symbol symbol, int major) noexcept;
