@@ -36,6 +36,9 @@ BenchOptions parse_bench_options(int argc, char** argv) {
       ->check(CLI::Range(1, 100000));
   app.add_option("--layers", options.random_layers, "Run this many products drawn from the layers of real models")
       ->check(CLI::Range(1, 100000));
+  app.add_option("--signal-layers", options.random_signal_layers,
+                 "Run this many products drawn from speech, recurrent and convolutional models")
+      ->check(CLI::Range(1, 100000));
   app.add_option("--seed", options.seed, "Of the random shapes and the data")->capture_default_str();
   add_list("--family", options.families, "Run each shape on these families or kinds of data, not on normal data")
       ->transform(one_of(names_in(families(), {"all", "ordinary", "structured", "hard", "exact"})));

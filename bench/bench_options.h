@@ -16,6 +16,7 @@ struct BenchOptions {
   std::vector<std::string> families;
   std::int64_t random_shapes = 0;
   std::int64_t random_layers = 0;
+  std::int64_t random_signal_layers = 0;
   std::uint64_t seed = 1;
   double beta = 0;
   bool f64 = false;

@@ -103,7 +103,8 @@ std::vector<Shape> shapes_asked_for(const BenchOptions& options) {
     shapes.insert(shapes.end(), of_file.begin(), of_file.end());
   }
   for (const auto& drawn :
-       {random_shapes(options.random_shapes, options.seed), random_layers(options.random_layers, options.seed)})
+       {random_shapes(options.random_shapes, options.seed), random_layers(options.random_layers, options.seed),
+        random_signal_layers(options.random_signal_layers, options.seed)})
     shapes.insert(shapes.end(), drawn.begin(), drawn.end());
   if (shapes.empty() && options.groups.empty() && !options.families.empty())
     shapes.push_back(parse_shape("TN:4096x3072x2048"));

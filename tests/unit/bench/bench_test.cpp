@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <set>
 
 #include "bench/shapes.h"
 #include "bench/table.h"
@@ -55,6 +56,32 @@ TEST(Shapes, OfLayersRangeFromOneTokenToThousands) {
   EXPECT_FALSE(some([](const GemmProblem& layer) { return std::min({layer.m, layer.n, layer.k, layer.batch}) < 1; }));
 }
 
+TEST(Shapes, OfSignalLayersHoldEachKindOfModelInEveryPass) {
+  std::set<std::string> names;
+  for (const Shape& shape : random_signal_layers(50000, 5)) names.insert(shape_name(shape.problem));
+  const char* const expected[]{
+      "TN 5120x6000x1280", "NN 1280x6000x5120", "NT 1280x5120x6000",  // Whisper large's feed-forward, on 4 clips
+      "TN 1500x1x64*6",                                               // Whisper tiny's decoder, attending to the audio
+      "TN 2600x1x650",                                                // a step of an LSTM of 650 units
+      "TN 2600x256x650",   "NN 650x256x2600",   "NT 650x2600x256",    // the same in training
+      "NN 3136x64x576",    "NT 3136x576x64",    "TN 576x64x3136",     // a 3 x 3 filter of ResNet-50, channels first
+      "NN 1024x1568x512",  // a 1 x 1 of MobileNet, channels last, on 32 images
+  };
+  for (const char* name : expected) EXPECT_TRUE(names.contains(name)) << name;
+  EXPECT_FALSE(names.contains("TN 51866x1500x1280")) << "Whisper's encoder has no output layer";
+}
+
+TEST(Shapes, OfSignalLayersStayWithinAGigabyteAndHalfATeraflop) {
+  const auto layers = random_signal_layers(20000, 6);
+  ASSERT_EQ(layers.size(), 20000);
+  for (const Shape& layer : layers) {
+    const GemmProblem& p = layer.problem;
+    ASSERT_GE(std::min({p.m, p.n, p.k, p.batch}), 1) << shape_name(p);
+    ASSERT_LE(4 * std::max({p.m * p.k, p.k * p.n, p.m * p.n}) * p.batch, 1'000'000'000) << shape_name(p);
+    ASSERT_LE(2 * p.m * p.n * p.k * p.batch, 500'000'000'000) << shape_name(p);
+  }
+}
+
 TEST(Shapes, DrawnAtRandomAreLogUniform) {
   const auto shapes = random_shapes(2000, 5);
   const auto share_up_to = [&](std::int64_t size) {
@@ -86,6 +113,13 @@ TEST(BenchCommand, ListsWhatItWouldRun) {
   EXPECT_EQ(split_lines(bench({"--list"}).out).size(), 50);
   EXPECT_EQ(split_lines(bench({"--list", "--group", "small", "--random", "3"}).out).size(), 9);
   EXPECT_EQ(bench({"--list", "--family", "ReLU", "--f64", "NT:8"}).out, "given/NT 8x8x8 f64 relu\n");
+}
+
+TEST(BenchCommand, DrawsSignalLayersByTheSeed) {
+  const auto listed = [](const char* seed) { return bench({"--list", "--signal-layers", "20", "--seed", seed}).out; };
+  EXPECT_THAT(split_lines(listed("5")), testing::Contains(testing::StartsWith("signal-layers/")).Times(20));
+  EXPECT_EQ(listed("5"), listed("5"));
+  EXPECT_NE(listed("5"), listed("6"));
 }
 
 TEST(BenchCommand, TakesAKindOfDataForAllItsFamilies) {
