@@ -53,6 +53,8 @@ BenchOptions parse_bench_options(int argc, char** argv) {
       ->transform(one_of(names_in(kernels_for<ReductionProblem>(), names_in(kernels_for<GemmProblem>()))));
   app.add_flag("--each-kernel", options.each_kernel,
                "Launch every kernel that accepts a shape with no shim, and show the fastest");
+  app.add_flag("--graph", options.graph, "Time GEMMs as replays of CUDA graphs, so that the host's time does not count")
+      ->excludes("--each-kernel");
   app.add_flag("--cpu", options.cpu, "Add OpenBLAS's time on the CPU");
   app.add_option("--rounds", options.schedule.rounds, "Bursts of each contender")
       ->check(CLI::Range(1, 10000))

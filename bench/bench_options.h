@@ -21,6 +21,7 @@ struct BenchOptions {
   double beta = 0;
   bool f64 = false;
   bool each_kernel = false;
+  bool graph = false;
   bool cpu = false;
   bool list = false;
   std::string math_mode = "default";

@@ -18,7 +18,7 @@ from statistics import geometric_mean
 from results import Row, exiting_on_bad_input, markdown, read_results
 
 TOLERANCE = 0.05
-PLAIN_SETTING = {"mode": "auto", "math_mode": "default", "beta": "0"}
+PLAIN_SETTING = {"mode": "auto", "math_mode": "default", "beta": "0", "launch": "eager"}
 
 
 def product_of(row: Row) -> str:

@@ -55,21 +55,34 @@ std::vector<Contender> our_contenders(Bench& bench, const GemmProblem& problem) 
   return accepting_kernels(*runner, problem, only, scratch_cap);
 }
 
+// The graph that is timed is the one that is checked, unless its calls build on each other's C.
+Contender as_graph(const Contender& eager, const CaptureStream& stream, int calls, bool reads_c) {
+  const std::function<void()> replay = stream.capture(eager.enqueue, calls);
+  return {eager.name, reads_c ? stream.capture(eager.enqueue, 1) : replay, replay, calls};
+}
+
 Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
+  const auto m = static_cast<double>(shape.m);
+  const auto n = static_cast<double>(shape.n);
+  const auto k = static_cast<double>(shape.k);
+  const auto batch = static_cast<double>(shape.batch);
+  const double flops = 2 * m * n * k * batch;
+  const double bytes = operand_bytes(shape) + c_bytes(shape) + result_bytes(shape);
+
   GemmOperands operands({shape}, data);
   std::vector<Contender> contenders = our_contenders(bench, operands.problem());
   if (contenders.empty()) contenders.push_back({"cublas (no kernel)", bench.vendor.prepare(operands.problem())});
   contenders.insert(contenders.begin(), {"cublas", bench.vendor.prepare(operands.problem())});
+  if (bench.capture_stream) {
+    for (Contender& contender : contenders)
+      contender = as_graph(contender, *bench.capture_stream, calls_per_graph(flops, bytes), shape.beta.real != 0);
+  }
   const auto standings =
       race(operands, contenders,
            {bench.options.schedule, info(data.family).kind, bench.options.math_mode == "tf32_tensor_op"});
   const Standing* fastest = fastest_kernel(standings);
   const Standing& ours = fastest != nullptr ? *fastest : standings[1];
 
-  const auto m = static_cast<double>(shape.m);
-  const auto n = static_cast<double>(shape.n);
-  const auto k = static_cast<double>(shape.k);
-  const auto batch = static_cast<double>(shape.batch);
   Row row{.kernel = ours.name,
           .vendor = standings[0].timing,
           .ours = ours.timing,
@@ -77,9 +90,10 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
           .our_error = ours.errors.rms(),
           .vendor_bias = standings[0].errors.bias(),
           .our_bias = ours.errors.bias(),
-          .flops = 2 * m * n * k * batch,
+          .flops = flops,
           .sizes = {{"m", m}, {"n", n}, {"k", k}, {"batch", batch}, {"pad", static_cast<double>(shape.d.ld) - m}}};
-  row.floor_us = bench.floor_us(row.flops, operand_bytes(shape) + c_bytes(shape) + result_bytes(shape), shape.type);
+  row.floor_us = bench.floor_us(flops, bytes, shape.type);
+  if (bench.capture_stream) row.sizes["calls_per_graph"] = contenders[0].calls_per_replay;
   for (const Standing& standing : standings) {
     if (!standing.fault.empty()) row.fault += (row.fault.empty() ? "" : "; ") + standing.name + ": " + standing.fault;
     if (bench.options.each_kernel && standing.timed() && &standing != standings.data())
@@ -115,6 +129,7 @@ void add_shapes(const BenchOptions& options, const std::vector<Shape>& shapes, J
   const auto asked = [&](const FamilyInfo& family) {
     return std::ranges::any_of(options.families, [&](const std::string& word) { return is_selected_by(family, word); });
   };
+  kind.supports_graph = true;
   for (Shape shape : shapes) {
     shape.problem = in_type(options.f64 ? Type::f64 : Type::f32, shape.problem);
     shape.problem.beta.real = options.f64 ? options.beta : static_cast<float>(options.beta);

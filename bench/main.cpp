@@ -42,6 +42,10 @@ std::vector<Job> chosen_jobs(const BenchOptions& options) {
                        [&](const std::string& group) { return in_group(job, group); });
   };
   std::erase_if(jobs, std::not_fn(chosen));
+  for (const Job& job : jobs) {
+    if (options.graph && !job.supports_graph)
+      throw std::invalid_argument("--graph times only GEMMs, not the group " + job.group);
+  }
   return jobs;
 }
 
@@ -95,6 +99,7 @@ void describe_setting(const Bench& bench) {
       {"gemmshim", GEMMSHIM_VERSION},
       {"mode", bench.options.each_kernel ? "each kernel" : std::string(name_of(settings().options.mode))},
       {"math_mode", bench.options.math_mode},
+      {"launch", bench.options.graph ? "graph" : "eager"},
       {"settle_ms", fmt::to_string(bench.options.schedule.settle_ms)},
       {"beta", fmt::to_string(bench.options.beta)},
   };
@@ -109,7 +114,11 @@ int run_jobs(const std::vector<Job>& jobs, const BenchOptions& options) {
   const cublasMath_t math_mode = options.math_mode == "default"    ? CUBLAS_DEFAULT_MATH
                                  : options.math_mode == "pedantic" ? CUBLAS_PEDANTIC_MATH
                                                                    : CUBLAS_TF32_TENSOR_OP_MATH;
-  Bench bench{options, current_gpu(), Cublas(Door::vendor, math_mode), Cublas(Door::preloaded, math_mode)};
+  Bench bench{options, current_gpu(), {}, Cublas(Door::vendor, math_mode), Cublas(Door::preloaded, math_mode)};
+  if (options.graph) {
+    const CaptureStream& stream = bench.capture_stream.emplace();
+    for (Cublas* cublas : {&bench.vendor, &bench.shim}) cublas->set_capture_stream(stream.get());
+  }
   describe_setting(bench);
 
   std::vector<Result> results;

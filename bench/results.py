@@ -28,7 +28,7 @@ class Row:
 
 def read_file(path: Path, wanted: dict[str, str]) -> tuple[str, list[Row]]:
     report = json.loads(path.read_text())
-    context = report["context"]
+    context = {"launch": "eager"} | report["context"]  # files that do not say are from eager calls
     for name, value in wanted.items():
         if context[name] != value:
             raise ValueError(f"{path} was measured with {name} {context[name]}, and this needs {value}")
@@ -38,7 +38,8 @@ def read_file(path: Path, wanted: dict[str, str]) -> tuple[str, list[Row]]:
         if entry.get("error_occurred"):
             raise ValueError(f"{path}: {shape} failed: {entry['error_message']}")
         rows.append(Row(group, shape, entry["label"], entry))
-    return "{gpu}, cuBLAS {cublas}, CUDA driver {driver}, mode {mode}".format(**context), rows
+    setting = "{gpu}, cuBLAS {cublas}, CUDA driver {driver}, mode {mode}".format(**context)
+    return setting + (", in CUDA graphs" if context["launch"] == "graph" else ""), rows
 
 
 def read_results(paths: list[Path], wanted: dict[str, str] | None = None) -> tuple[str, list[Row]]:

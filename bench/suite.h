@@ -6,12 +6,14 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "bench/bench_options.h"
 #include "tools/measure/alternate.h"
 #include "tools/measure/cublas.h"
+#include "tools/measure/graph.h"
 
 namespace gemmshim {
 
@@ -19,6 +21,7 @@ namespace gemmshim {
 struct Bench {
   const BenchOptions& options;
   Gpu gpu;
+  std::optional<CaptureStream> capture_stream;  // with --graph; it is then both handles' stream
   Cublas vendor;
   Cublas shim;  // through the preloaded library
 
@@ -48,6 +51,7 @@ struct Job {
   bool by_default = false;  // it runs when no --group is given
   std::function<Row(Bench&)> measure;
   bool always = false;  // the user named it, so it runs whatever --group says
+  bool supports_graph = false;
 };
 
 class Suite {

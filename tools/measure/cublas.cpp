@@ -107,6 +107,13 @@ void Cublas::set_stream(cudaStream_t stream) {
   stream_ = stream;
 }
 
+void Cublas::set_capture_stream(cudaStream_t stream) {
+  set_stream(stream);  // first, as it resets the workspace
+  capture_workspace_ = DeviceBuffer(kAdvisedWorkspace);
+  check(GEMMSHIM_CUBLAS(door_, cublasSetWorkspace_v2)(handle(), capture_workspace_.data(), capture_workspace_.bytes()),
+        "cublasSetWorkspace");
+}
+
 std::function<void()> Cublas::prepare(const GemmProblem& problem) {
   if (problem.bias.data != nullptr || problem.activation != Activation::none || problem.c.data != problem.d.data)
     return prepare_lt(problem);

@@ -38,6 +38,9 @@ class Cublas {
   void set_pointer_mode(bool on_device);
   void set_stream(cudaStream_t stream);  // before preparing any call
 
+  // Also gives the handle a workspace, as frameworks do. Without one, cuBLAS puts allocations in the graph.
+  void set_capture_stream(cudaStream_t stream);
+
   // A function that enqueues the problem by the entry point that an application would use: cublasLtMatmul where
   // there is an epilogue or C is apart from D. It sets the handle's pointer mode now, not at each call.
   [[nodiscard]] std::function<void()> prepare(const GemmProblem& problem);
@@ -51,6 +54,7 @@ class Cublas {
 
   Door door_;
   cublasMath_t math_mode_;
+  DeviceBuffer capture_workspace_;  // outlives the handle
   std::unique_ptr<cublasContext, decltype(&cublasDestroy_v2)> handle_;
   cudaStream_t stream_ = nullptr;
   std::shared_ptr<DeviceBuffer> lt_workspace_;  // shared with the calls that were prepared with it

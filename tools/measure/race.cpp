@@ -62,12 +62,14 @@ void time_right_ones(const std::vector<Contender>& contenders, const std::vector
                      std::vector<Standing>& standings) {
   std::vector<std::function<void()>> calls;
   for (std::size_t i = 0; i < contenders.size(); ++i) {
-    if (right[i]) calls.push_back(contenders[i].enqueue);
+    if (right[i]) calls.push_back(contenders[i].replay ? contenders[i].replay : contenders[i].enqueue);
   }
   const std::vector<Timing> timings = alternate(calls, synchronize, schedule);
   auto timing = timings.begin();
   for (std::size_t i = 0; i < contenders.size(); ++i) {
-    if (right[i]) standings[i].timing = *timing++;
+    if (!right[i]) continue;
+    standings[i].timing = *timing++;
+    for (double& us : standings[i].timing.rounds_us) us /= contenders[i].calls_per_replay;
   }
 }
 

@@ -16,6 +16,8 @@ namespace gemmshim {
 struct Contender {
   std::string name;
   std::function<void()> enqueue;
+  std::function<void()> replay = nullptr;  // if there is one, it is timed in place of `enqueue`
+  int calls_per_replay = 1;
 };
 
 // The registry's kernels that accept the problem, or just the one named `only`.

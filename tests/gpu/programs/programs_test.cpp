@@ -83,6 +83,32 @@ TEST_F(Programs, BenchmarkWritesEveryFigureAndNamesTheKernelThatRan) {
   for (const JsonValue& call : calls) ASSERT_EQ(call["kernel"], row["label"]) << "cuBLAS's side must bypass the shim";
 }
 
+TEST_F(Programs, BenchmarkChecksGraphsAndGivesTheTimeOfOneCall) {
+  const std::string results = folder_.file("results.json");
+  const std::vector<std::string> command{
+      built_file("gemmshim_bench"), "TN:700x600x500", "--mode", "custom", "--settle-ms", "1", "--json", results};
+  ASSERT_EQ(run({command}).exit_status, 0);
+  const JsonValue eager = parse_json(read_file(results));
+  EXPECT_EQ(eager["context"]["launch"], "eager");
+
+  for (const char* beta : {"0", "1"}) {
+    std::vector<std::string> arguments = command;
+    arguments.insert(arguments.end(), {"--graph", "--beta", beta});
+    const std::vector<JsonValue> calls = calls_of(arguments);
+    const JsonValue report = parse_json(read_file(results));
+    EXPECT_EQ(report["context"]["launch"], "graph");
+    const JsonValue& row = report["benchmarks"][0];
+    EXPECT_LT(row["custom_error"].GetDouble(), 1);
+    EXPECT_EQ(row["calls_per_graph"].GetDouble(), 200);
+    EXPECT_GE(calls.size(), 201);
+    EXPECT_LE(calls.size(), 203) << "replays must make no calls";
+    for (const char* figure : {"vendor_us", "custom_us"}) {
+      const double ratio = row[figure].GetDouble() / eager["benchmarks"][0][figure].GetDouble();
+      EXPECT_THAT(ratio, testing::AllOf(testing::Gt(0.1), testing::Lt(10))) << figure;
+    }
+  }
+}
+
 // The variable makes cuBLAS, and so the shim's forwarded calls, round their operands.
 TEST_F(Programs, BenchmarkRefusesToTimeAWrongResult) {
   const Outcome outcome =

@@ -9,6 +9,7 @@
 #include "tests/support/files.h"
 #include "tests/support/paths.h"
 #include "tests/support/process.h"
+#include "tools/measure/graph.h"
 
 namespace gemmshim::test {
 namespace {
@@ -109,6 +110,13 @@ TEST(Table, HasGeometricMeansAndListsOnlyClearLosses) {
   EXPECT_THAT(summary, HasSubstr("wrong: rule 2"));
 }
 
+TEST(Graphs, HoldFewerCallsOfLongerProducts) {
+  EXPECT_EQ(calls_per_graph(2, 12), 200);
+  EXPECT_EQ(calls_per_graph(5e9, 1e6), 20);  // 100 us of arithmetic
+  EXPECT_EQ(calls_per_graph(1e6, 6e8), 10);  // 200 us of memory traffic
+  EXPECT_EQ(calls_per_graph(1e12, 1e9), 1);
+}
+
 TEST(BenchCommand, ListsWhatItWouldRun) {
   EXPECT_EQ(split_lines(bench({"--list"}).out).size(), 50);
   EXPECT_EQ(split_lines(bench({"--list", "--group", "small", "--random", "3"}).out).size(), 9);
@@ -144,6 +152,9 @@ TEST(BenchCommand, SaysWhatIsWrongWithItsInput) {
       {{"--kernel", "fast"}, "fma_tiled"},
       {{"--rounds", "0"}, "--rounds"},
       {{"--settle-ms", "-1"}, "--settle-ms"},
+      {{"--graph", "--each-kernel"}, "excludes"},
+      {{"--graph", "--group", "small,reduce"}, "--graph times only GEMMs"},
+      {{"--graph", "64"}, "looking for a GPU"},
       {{"64"}, "looking for a GPU"},
   };
   for (const auto& [arguments, message] : cases) {

@@ -39,6 +39,17 @@ class Chart(unittest.TestCase):
         for label in ("gemmshim", "cuBLAS", "the floor", "Some GPU"):
             self.assertIn(label, text)
 
+    def test_graph_replays_are_labelled_and_never_mixed_with_eager_calls(self):
+        self.assertNotIn("in CUDA graphs", self.chart([square(64, 2)]).stdout)
+        report = json.loads((self.folder / "results.json").read_text())
+        report["context"]["launch"] = "graph"
+        graphs = self.folder / "graphs.json"
+        graphs.write_text(json.dumps(report))
+        self.assertIn("in CUDA graphs", subprocess.check_output([sys.executable, CHART, graphs], text=True))
+        mixed = self.chart([square(64, 2)], graphs)
+        self.assertEqual((mixed.returncode, mixed.stdout), (2, ""))
+        self.assertIn("different settings", mixed.stderr)
+
     def test_a_wrong_result_is_never_published(self):
         outcome = self.chart([{**square(64, 2), "error_occurred": True, "error_message": "rule 1"}])
         self.assertEqual((outcome.returncode, outcome.stdout), (2, ""))

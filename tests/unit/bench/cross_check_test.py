@@ -58,6 +58,7 @@ class CrossCheck(unittest.TestCase):
         self.assert_refused(self.check([row("large", 4, 4, " f64")]), "not an SGEMM on normal data")
         self.assert_refused(self.check([row("large", 4, 4)], beta="1"), "beta 1")
         self.assert_refused(self.check([row("large", 4, 4)], mode="custom"), "mode custom")
+        self.assert_refused(self.check([row("large", 4, 4)], launch="graph"), "launch graph")
 
     def test_a_program_that_fails_or_a_missing_shim_gives_no_figure(self):
         self.program.write_text("#!/bin/sh\nexit 2\n")
