@@ -110,6 +110,8 @@ void run_each_setting() {
   Program({this_program(), "auto, log off"}, {preload_setting()}).run();
   Program({this_program(), "vendor, log off"}, {preload_setting(), "GEMMSHIM_MODE=vendor"}).run();
   Program({this_program(), "auto, log on"}, {preload_setting(), "GEMMSHIM_LOG=" + log}).run();
+  Program({this_program(), "auto, log and CUPTI"}, {preload_setting(), "GEMMSHIM_LOG=" + log, "GEMMSHIM_CUPTI=1"})
+      .run();
   std::filesystem::remove(log);
 }
 
