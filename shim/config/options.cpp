@@ -122,7 +122,7 @@ constexpr std::array kVariables{
     boolean_variable<&Options::summary>("GEMMSHIM_SUMMARY", "print the hot calls on stderr at exit"),
     boolean_variable<&Options::nvtx>("GEMMSHIM_NVTX", "show each call as an NVTX range in Nsight Systems"),
     boolean_variable<&Options::frames>("GEMMSHIM_FRAMES", "log the native frames above each call's caller"),
-    boolean_variable<&Options::cupti>("GEMMSHIM_CUPTI", "take GPU times from CUPTI; not yet tried on a GPU"),
+    boolean_variable<&Options::cupti>("GEMMSHIM_CUPTI", "take GPU times from CUPTI, as 'gemmshim run' does"),
     Variable{"GEMMSHIM_PRECISION", "as-asked, no-tf32, fma-only", "the accuracy that FP32 calls get; default as-asked",
              [](std::string_view value, Options& options) { return read_word(value, kPrecisions, options.precision); },
              [](const Options& options) { return std::string(name_of(options.precision)); }},
