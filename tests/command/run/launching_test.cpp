@@ -91,6 +91,11 @@ TEST(Launching, AnInterruptedReportLeavesNoLogBehind) {
   EXPECT_TRUE(std::filesystem::is_empty(temporary.path()));
 }
 
+TEST(Launching, CuptiIsOnUnlessTheUserTurnedItOff) {
+  EXPECT_EQ(run_script("echo $GEMMSHIM_CUPTI").out, "1\n");
+  EXPECT_EQ(run_script("echo $GEMMSHIM_CUPTI", {{"GEMMSHIM_CUPTI", "0"}}).out, "0\n");
+}
+
 TEST(Launching, AnotherPreloadIsKept) {
   EXPECT_EQ(run_script("echo \"$LD_PRELOAD\"", {{"LD_PRELOAD", "libm.so.6"}}).out,
             built_file("libgemmshim.so") + ":libm.so.6\n");
