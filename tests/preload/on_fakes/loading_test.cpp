@@ -89,6 +89,15 @@ TEST(Loading, AnotherInterposerSeesEachCallOnceInEitherOrder) {
   }
 }
 
+TEST(Loading, AnotherInterposerSeesEveryLoggedOnlyCallWithTheLogOff) {
+  for (const char* opens : {"UNUSED", "INTERPOSER_OPENS"}) {
+    const Environment environment{
+        {"LD_PRELOAD", "SHIM " + interposer()}, {"GEMMSHIM_LOG", ""}, {opens, "libcublas.so.13"}};
+    EXPECT_THAT(run_steps({"daxpy", "daxpy", "daxpy"}, environment).out, testing::ContainsRegex("(interposer\n.*){3}"))
+        << opens;
+  }
+}
+
 TEST(Loading, AnInterposerBeforeTheShimReachesALocalCublas) {
   expect_one_call(load({"local=libpreload_plugin_13.so", "call=linked"}, {{"LD_PRELOAD", interposer() + " SHIM"}}),
                   "interposer\n0 6\n");
