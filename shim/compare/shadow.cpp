@@ -35,6 +35,7 @@ class Shadow {
 
   template <class Custom>
   void run_paths(Custom custom, const VendorCall& vendor, int burst = 1) {
+    if (burst > 1) step([&] { return obstacle_of(custom()); });  // so that cuBLAS runs once if our kernel cannot
     if (!obstacle_) in_flight_->burst = burst;
     const auto run_custom = [&] { return timed(in_flight_->custom, [&] { return obstacle_of(custom()); }); };
     if (turn_ == ShadowTurn::custom_first) step(run_custom);

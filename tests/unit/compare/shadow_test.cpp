@@ -37,18 +37,23 @@ class Shadow : public OnFakeGpu {
     };
   }
 
+  GemmProblem plain_product() {
+    GemmProblem problem{
+        .m = 2, .n = 2, .k = 2, .a = {.data = a_.data(), .ld = 2}, .b = {.data = identity_.data(), .ld = 2}};
+    problem.c = problem.d = {.data = c_.data(), .ld = 2};
+    return problem;
+  }
+
+  ShadowOutcome compare(const GemmProblem& problem) {
+    return run_both(*find_kernel<GemmProblem>("fma_tiled"), problem, settings_, std::ref(vendor_));
+  }
+
   ShadowOutcome multiply() {
     c_ = kStart;
-    GemmProblem problem{.m = 2,
-                        .n = 2,
-                        .k = 2,
-                        .beta = {2},
-                        .a = {.data = a_.data(), .ld = 2},
-                        .b = {.data = identity_.data(), .ld = 2}};
-    problem.c = problem.d = {.data = c_.data(), .ld = 2};
+    GemmProblem problem = plain_product();
+    problem.beta = {2};
     const int calls = vendor_.calls;
-    const ShadowOutcome outcome =
-        run_both(*find_kernel<GemmProblem>("fma_tiled"), problem, settings_, std::ref(vendor_));
+    const ShadowOutcome outcome = compare(problem);
     EXPECT_EQ(vendor_.calls, calls + 1);
     EXPECT_NE(outcome.not_compared.has_value(), static_cast<bool>(outcome.comparison));
     return outcome;
@@ -75,14 +80,7 @@ TEST_F(Shadow, BothPathsStartFromTheSameCInEitherOrderAndTheApplicationGetsCubla
 }
 
 TEST_F(Shadow, AShortProductThatCanBeRepeatedIsTimedInABurst) {
-  const GemmProblem problem{.m = 2,
-                            .n = 2,
-                            .k = 2,
-                            .a = {.data = a_.data(), .ld = 2},
-                            .b = {.data = identity_.data(), .ld = 2},
-                            .d = {.data = c_.data(), .ld = 2}};
-  ShadowOutcome outcome = run_both(*find_kernel<GemmProblem>("fma_tiled"), problem, settings_, std::ref(vendor_));
-  const ComparisonReading reading = outcome.comparison.read();
+  const ComparisonReading reading = compare(plain_product()).comparison.read();
   ASSERT_EQ(reading.state, State::done);
   EXPECT_EQ(vendor_.calls, 1 + 16);
   EXPECT_EQ(c_, kVendorsResult);
@@ -149,6 +147,9 @@ TEST_F(Shadow, APathThatFailsIsNotCompared) {
     EXPECT_EQ(multiply().not_compared, Reason::launch_refused);
     EXPECT_EQ(c_, kVendorsResult);
   }
+  vendor_.calls = 0;
+  for (int order = 0; order < 2; ++order) EXPECT_EQ(compare(plain_product()).not_compared, Reason::launch_refused);
+  EXPECT_EQ(vendor_.calls, 2) << "a burst would be logged as one forwarded call";
   unsetenv("FAKE_KERNELS_FAULT");
   vendor_.work = [] { return false; };
   EXPECT_EQ(multiply().not_compared, Reason::invalid_call);
