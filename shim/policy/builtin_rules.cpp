@@ -98,10 +98,15 @@ Choice<Problem> offer_to(const Kernel<Problem>& named, const Problem& problem, c
 template <class Problem>
 Choice<Problem> choose_kernel(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits) {
   Choice<Problem> best;
+  Choice<Problem> without_scratch;
   std::optional<Fit> with_any_scratch;
   for (const Kernel<Problem>& kernel : kernels_for<Problem>()) {
     const Fit fit = fit_call(kernel, problem, device, limits.scratch_cap, limits.allow_split);
-    if (fit.accepted() && (best.kernel == nullptr || fit.estimated_us < best.fit.estimated_us)) best = {&kernel, fit};
+    const auto offer = [&](Choice<Problem>& fastest) {
+      if (fastest.kernel == nullptr || fit.estimated_us < fastest.fit.estimated_us) fastest = {&kernel, fit};
+    };
+    if (fit.accepted()) offer(best);
+    if (fit.accepted() && fit.scratch_bytes == 0) offer(without_scratch);
     const bool suits = fit.accepted() || fit.decline == Decline::scratch_cap;
     if (suits && (!with_any_scratch || fit.estimated_us < with_any_scratch->estimated_us)) with_any_scratch = fit;
     // The reason that lies furthest along the list is the most telling one.
@@ -109,6 +114,12 @@ Choice<Problem> choose_kernel(const Problem& problem, const DeviceInfo& device, 
   }
   if (device.profile == nullptr) return best;
   best.beats_vendor = best.kernel != nullptr && wins(problem, device, best.fit);
+  // A slightly slower kernel may win where the fastest loses by its turn at scratch.
+  if (!best.beats_vendor && best.fit.scratch_bytes > 0 && without_scratch.kernel != nullptr &&
+      wins(problem, device, without_scratch.fit)) {
+    best = without_scratch;
+    best.beats_vendor = true;
+  }
   best.short_of_scratch = with_any_scratch && !with_any_scratch->accepted() && wins(problem, device, *with_any_scratch);
   return best;
 }

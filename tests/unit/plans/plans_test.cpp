@@ -223,6 +223,14 @@ TEST(Rules, LeaveToCublasWhatWouldLoseInAGraphForItsTurnAtScratch) {
   }
 }
 
+TEST(Rules, TakeAKernelWithNoScratchWhereOnlyThatWinsInAGraph) {
+  const GemmProblem problem = shape(873, 1499, 272);
+  const Choice<GemmProblem> choice = on_h200(problem);
+  EXPECT_TRUE(choice.beats_vendor);
+  EXPECT_EQ(choice.fit.scratch_bytes, 0);
+  EXPECT_LT(find_kernel<GemmProblem>("split_wgmma")->fit(problem, kH200, kGiB).estimated_us, choice.fit.estimated_us);
+}
+
 TEST(SplitWgmma, KeepsTheGpuBusyOnADeepProductInTheScratchOfACapturedCall) {
   const std::size_t lane = ScratchBudget(kGiB).first_lane();
   for (const GemmProblem& problem : {shape(1024, 4096, 56832), shape(2048, 2048, 100000), shape(4096, 4096, 40000)}) {
