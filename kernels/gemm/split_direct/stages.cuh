@@ -83,10 +83,11 @@ struct Stages {
   static_assert(kRawStages + 2 <= kRing, "a job stays posted until it is stored, and may have one step");
 
   // A job's part is copied once its first raw stage is free. By then, the job kRawStages + 1 before it has been stored.
-  static constexpr unsigned kRejectedRing = kSecondTier ? kRawStages + 1 : 1;
+  static constexpr unsigned kRejectedRing = kSecondTier ? kRawStages + 1 : 0;
 
-  using LongStep = RawStep<kLong, kStepDepth, kLongAlongK>;
-  using ShortStep = RawStep<kShort, kStepDepth, kShortAlongK>;
+  static constexpr int kPaddingAlongK = kSecondTier ? 4 : 8;  // its rejected parts leave no room for more
+  using LongStep = RawStep<kLong, kStepDepth, kLongAlongK, kPaddingAlongK>;
+  using ShortStep = RawStep<kShort, kStepDepth, kShortAlongK, kPaddingAlongK>;
 
   struct RawSteps {
     LongStep of_long;
@@ -118,7 +119,7 @@ struct Stages {
   AsideSums<kAccum, kConsumerWarps * kWarp, kSecondTier> aside;
   std::uint8_t extremes[kRing][kSplitterWarps * kWarp];  // by each splitter, in a job's last step
   Job jobs[kRing];
-  RejectedPart rejected[kRejectedRing];
+  std::array<RejectedPart, kRejectedRing> rejected;
   Milestones job_posted;
   Milestones step_landed;
   Milestones step_split;
