@@ -32,6 +32,7 @@ class SplitKGather {
     if (rank == receiver && lane_ == 0) arrived.arrive_expecting((blocks - 1) * kQuads * sizeof(float4));
     const std::uint32_t to = ptx::in_block(receiver, ptx::shared_address(parts + rank * kQuads));
     const std::uint32_t barrier = ptx::in_block(receiver, arrived.address());
+    ptx::sync_threads<1>(kConsumerWarps * kWarp);  // the relaxed arrival orders no read before a plain store
     ptx::cluster_wait();
     if (rank != receiver) {
       mine_.send(to, barrier);
