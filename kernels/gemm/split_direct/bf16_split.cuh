@@ -56,8 +56,7 @@ class Splitter {
 
   // The Extreme bits of all entries so far.
   __device__ unsigned extremes() const {
-    const bool huge =
-        fmaxf(fabsf(__uint_as_float(largest_ << 16)), fabsf(__uint_as_float(largest_ & kBf16Bits))) >= kHuge;
+    const bool huge = fmaxf(largest_.x, largest_.y) >= kHuge;
     return ((last_pieces_ & 0xffff) != 0 ? kTinyBit : 0) | (huge ? kHugeBit : 0);
   }
 
@@ -76,7 +75,7 @@ class Splitter {
         y -= __uint_as_float(bits & kBf16Bits);
       }
       pieces.of[kLow][r] = ptx::upper_halves(x, y);
-      largest_ = ptx::larger_magnitudes(largest_, pieces.of[kHigh][r]);
+      largest_ = __hmax2(largest_, __habs2(std::bit_cast<__nv_bfloat162_raw>(pieces.of[kHigh][r])));
       last_pieces_ |= __float_as_uint(x) | __float_as_uint(y);
     }
     return pieces;
@@ -87,7 +86,7 @@ class Splitter {
   }
 
   std::uint32_t last_pieces_ = 0;
-  std::uint32_t largest_ = 0;
+  __nv_bfloat162 largest_ = __nv_bfloat162_raw{};
 };
 
 // Of one entry. The first product drops its bits under 2^-133.

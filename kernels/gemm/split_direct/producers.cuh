@@ -27,11 +27,10 @@ __device__ __forceinline__ void load_jobs(const Arguments& arguments, Stages& st
   const StridedGemm& gemm = arguments.gemm;
   for (typename Stages::Cursor at;; ++at.job) {
     const unsigned thread = ptx::opaque(threadIdx.x) % kLoaders;
-    if (thread == 0)
+    if (thread == 0) {
       stages.jobs[at.job % kRing] = job_of<Stages::kShort, Stages::kStepDepth, Stages::kSecondTier>(arguments, at.job);
-    __syncwarp();
-    if (at.job == 0) sync_after_init();
-    if (thread == 0) stages.job_posted.of(at.job).arrive();
+      stages.job_posted.of(at.job).arrive();
+    }
     stages.job_posted.wait_for(at.job);
     const Job& job = stages.jobs[at.job % kRing];
     if constexpr (Stages::kSecondTier) {
@@ -41,18 +40,6 @@ __device__ __forceinline__ void load_jobs(const Arguments& arguments, Stages& st
     RawLoader<typename Stages::LongStep> of_long(job.a, gemm.a.ld, thread);
     RawLoader<typename Stages::ShortStep> of_short(job.b, gemm.b.ld, thread);
     int left = uniform(job.depth);
-    constexpr bool kShortAlongK = Stages::ShortStep::kAlongK;
-    const int short_rows = uniform(job.short_rows);
-    const bool plain =
-        __all_sync(kAllLanes, vector_aligned<4>(job.a, gemm.a.ld) && vector_aligned<4>(job.b, gemm.b.ld) &&
-                                  job.long_rows >= kLong && (kShortAlongK || short_rows >= Stages::kShort));
-#pragma unroll 1
-    for (; plain && left > Stages::kStepDepth; left -= Stages::kStepDepth, at.advance()) {
-      stages.step_read.wait_for(at.step - Stages::kRawStages);
-      of_short.template copy_plain<!kShortAlongK>(ptx::shared_address(&stages.raw_at(at).of_short), short_rows);
-      of_long.template copy_plain<true>(ptx::shared_address(&stages.raw_at(at).of_long), kLong);
-      ptx::arrive_after_quads(stages.step_landed.of(at.step));
-    }
 #pragma unroll 1
     do {
       stages.step_read.wait_for(at.step - Stages::kRawStages);
@@ -96,13 +83,9 @@ __device__ __forceinline__ void split_short_operand(const Arguments& arguments, 
       if (!exists(row)) break;
       const RawFragment fragment = next;
       if (row + kRowsApart < kShort && exists(row + kRowsApart)) next = reader.read(raw, row + kRowsApart, 0);
-      Pieces pieces;
-      if constexpr (Stages::kSecondTier) {
-        const float* scales = stages.rejected_of(at).scales.of_short + first_row + Reader::row_of(lane / 4) + row;
-        pieces = splitter.split_scaled(fragment, scales[0], scales[8]);
-      } else {
-        pieces = splitter.split(fragment);
-      }
+      const float* scales = stages.rejected_of(at).scales.of_short + first_row + Reader::row_of(lane / 4) + row;
+      const Pieces pieces =
+          Stages::kSecondTier ? splitter.split_scaled(fragment, scales[0], scales[8]) : splitter.split(fragment);
 #pragma unroll
       for (int piece = 0; piece < kPieces; ++piece)
         ptx::store_matrices(stage + (piece * kShort + row) * Stages::kPieceBytes / kShort, pieces.of[piece]);

@@ -14,17 +14,14 @@ namespace gemmshim::split_direct {
 
 inline constexpr int kLoaders = 4 * kWarp;
 
-// Padding spreads a warp's reads over all banks. With 8 entries of it, lines also start at whole sectors, and arrive
-// half again as fast as with 4.
-template <int kStepRows, int kDepth, bool kLinesAlongK, int kPaddingAlongK>
+template <int kStepRows, int kDepth, bool kLinesAlongK>
 struct RawStep {
   static constexpr int kRows = kStepRows;
   static constexpr int kStepDepth = kDepth;
   static constexpr bool kAlongK = kLinesAlongK;
   static constexpr int kLines = kAlongK ? kRows : kStepDepth;
   static constexpr int kRun = kAlongK ? kStepDepth : kRows;
-  static constexpr int kPadding = kAlongK ? kPaddingAlongK : 8;
-  static constexpr int kPitch = kRun + kPadding;
+  static constexpr int kPitch = kRun + (kAlongK ? 4 : 8);  // spreads a warp's reads over all banks
 
   // Where a line is kept. Across k, the four lines that a warp reads at once become neighbours.
   __device__ static constexpr unsigned slot(unsigned line) {
@@ -57,13 +54,19 @@ class RawLoader {
     const int lines = Step::kAlongK ? rows : depth;
     const int run = min(Step::kAlongK ? depth : rows, Step::kRun);
     const auto bytes = [](int entries) { return max(min(entries, 4), 0) * int{sizeof(float)}; };
+    const auto copy_lines = [&](auto copy_one) {
+      if (kQuadsInLine * 4 > Step::kRun && quad() * 4 >= Step::kRun) return;
+      const float* from = next_;
+#pragma unroll
+      for (int apart = 0; apart < Step::kLines; apart += kLinesApart, from = on(from, bytes_apart_))
+        copy_one(step_address + place_ + offset(apart, 0), from, lines - static_cast<int>(line()) - apart);
+    };
     if (run == Step::kRun) {
-      copy_lines(step_address, lines,
-                 [](std::uint32_t to, const float* from, int lines_left) { ptx::copy_quad(to, from, lines_left > 0); });
+      copy_lines([](std::uint32_t to, const float* from, int lines_left) { ptx::copy_quad(to, from, lines_left > 0); });
     } else {
       const int mine = bytes(run - start_);
       const bool partial = mine % sizeof(Quad) != 0;
-      copy_lines(step_address, lines, [&](std::uint32_t to, const float* from, int lines_left) {
+      copy_lines([&](std::uint32_t to, const float* from, int lines_left) {
         if (!partial || lines_left != 1) ptx::copy_part_of_quad(to, from, lines_left > 0 ? mine : 0);
       });
       // Only in the last line can the rest of a quad lie past the matrix.
@@ -86,28 +89,10 @@ class RawLoader {
     }
   }
 
-  // The same in fewer instructions, for a step of aligned quads in which every line is whole or missing.
-  template <bool kAllLines>
-  __device__ __forceinline__ void copy_plain(std::uint32_t step_address, int lines) {
-    copy_lines(step_address, lines, [](std::uint32_t to, const float* from, int lines_left) {
-      ptx::copy_quad(to, from, kAllLines || lines_left > 0);
-    });
-    next_ = deeper(next_);
-  }
-
  private:
   static constexpr int kQuadsInLine = std::bit_ceil(unsigned{Step::kRun / 4});
   static constexpr int kLinesApart = kLoaders / kQuadsInLine;
   static_assert(kLinesApart % 4 == 0 && Step::kLines % kLinesApart == 0);
-
-  template <class CopyOne>
-  __device__ __forceinline__ void copy_lines(std::uint32_t step_address, int lines, CopyOne copy_one) const {
-    if (kQuadsInLine * 4 > Step::kRun && quad() * 4 >= Step::kRun) return;
-    const float* from = next_;
-#pragma unroll
-    for (int apart = 0; apart < Step::kLines; apart += kLinesApart, from = on(from, bytes_apart_))
-      copy_one(step_address + place_ + offset(apart, 0), from, lines - static_cast<int>(line()) - apart);
-  }
 
   __device__ static unsigned offset(unsigned line, unsigned entry) {
     return (Step::slot(line) * Step::kPitch + entry) * unsigned{sizeof(float)};
@@ -137,10 +122,7 @@ template <class Step>
 class RawReader {
  public:
   // Along k, neighbouring lanes' quads must be half the banks apart.
-  __device__ static unsigned row_of(unsigned g) {
-    if (!Step::kAlongK) return g;
-    return Step::kPadding == 4 ? interleaved(g) : (g & 4) | g % 2 * 2 | g / 2 % 2;
-  }
+  __device__ static unsigned row_of(unsigned g) { return Step::kAlongK ? interleaved(g) : g; }
 
   // `row` and `l` are multiples of 16, as are the ones added to them in read().
   __device__ RawReader(const float* matrix, std::uint32_t ld, int row, int l, unsigned lane)

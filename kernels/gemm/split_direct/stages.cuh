@@ -9,11 +9,7 @@
 namespace gemmshim::split_direct {
 
 inline constexpr int kSplitterWarps = 4;
-inline constexpr int kThreads = (kConsumerWarps + kSplitterWarps) * kWarp + kLoaders;
 inline constexpr unsigned kRing = 8;
-
-// Each thread calls it once, before it uses a barrier. The loaders work out their first job beforehand.
-__device__ __forceinline__ void sync_after_init() { ptx::sync_threads<0>(kThreads); }
 
 // Tells when each of a series of steps or jobs has reached some point. No role gets kRing of them ahead of another.
 class Milestones {
@@ -83,11 +79,10 @@ struct Stages {
   static_assert(kRawStages + 2 <= kRing, "a job stays posted until it is stored, and may have one step");
 
   // A job's part is copied once its first raw stage is free. By then, the job kRawStages + 1 before it has been stored.
-  static constexpr unsigned kRejectedRing = kSecondTier ? kRawStages + 1 : 0;
+  static constexpr unsigned kRejectedRing = kSecondTier ? kRawStages + 1 : 1;
 
-  static constexpr int kPaddingAlongK = kSecondTier ? 4 : 8;  // its rejected parts leave no room for more
-  using LongStep = RawStep<kLong, kStepDepth, kLongAlongK, kPaddingAlongK>;
-  using ShortStep = RawStep<kShort, kStepDepth, kShortAlongK, kPaddingAlongK>;
+  using LongStep = RawStep<kLong, kStepDepth, kLongAlongK>;
+  using ShortStep = RawStep<kShort, kStepDepth, kShortAlongK>;
 
   struct RawSteps {
     LongStep of_long;
@@ -119,7 +114,7 @@ struct Stages {
   AsideSums<kAccum, kConsumerWarps * kWarp, kSecondTier> aside;
   std::uint8_t extremes[kRing][kSplitterWarps * kWarp];  // by each splitter, in a job's last step
   Job jobs[kRing];
-  std::array<RejectedPart, kRejectedRing> rejected;
+  RejectedPart rejected[kRejectedRing];
   Milestones job_posted;
   Milestones step_landed;
   Milestones step_split;
