@@ -138,8 +138,10 @@ Status intercept(const Site& site, const OtherArguments& arguments, Sender send)
   void* const function = entry.destination();
   if (function == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   const bool observing = settings().options.observing();
-  const bool interposed = next_address(site.symbol, site.major) != cublas_address(site.symbol, site.major);
-  if (!observing && !interposed && arguments.api != Api::legacy)
+  const auto interposed = [&] {
+    return next_address(site.symbol, site.major) != cublas_address(site.symbol, site.major);
+  };
+  if (!observing && arguments.api != Api::legacy && !interposed())
     unobserved_function(site.symbol, site.major).store(function, std::memory_order_release);
   if (entry.nested() || entered || !observing) return send({function});
   return send_and_record(site, arguments, send, function);
