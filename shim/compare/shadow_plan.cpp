@@ -56,14 +56,6 @@ Layout layout_of(const GemmProblem& problem) {
   return layout;
 }
 
-bool lies_within(const void* result, int result_bytes, const void* vector, std::int64_t increment,
-                 const ReductionProblem& problem) {
-  const auto address = reinterpret_cast<std::uintptr_t>(result);
-  const auto first = reinterpret_cast<std::uintptr_t>(vector);
-  const std::uint64_t entries = static_cast<std::uint64_t>(problem.n - 1) * std::abs(increment) + 1;
-  return address + result_bytes > first && address < first + entries * bytes_of(problem.type);
-}
-
 }  // namespace
 
 ShadowTurn turn_of(const Sampling& sampling, std::uint64_t earlier) {
@@ -122,9 +114,13 @@ int burst_length(const GemmProblem& problem, double estimated_us) {
 }
 
 bool result_overlaps_inputs(const ReductionProblem& problem) {
-  const int bytes = result_bytes(problem);
-  return lies_within(problem.result, bytes, problem.x, problem.incx, problem) ||
-         (problem.operation == Reduction::dot && lies_within(problem.result, bytes, problem.y, problem.incy, problem));
+  const Span result = span_of({problem.result}, 1, 1, 1, 8 * result_bytes(problem));
+  const auto lies_within = [&](const void* vector, std::int64_t increment) {
+    const Matrix row{.data = vector, .ld = std::abs(increment)};
+    return result.overlaps(span_of(row, 1, problem.n, 1, 8 * bytes_of(problem.type)));
+  };
+  return lies_within(problem.x, problem.incx) ||
+         (problem.operation == Reduction::dot && lies_within(problem.y, problem.incy));
 }
 
 }  // namespace gemmshim
