@@ -27,13 +27,17 @@ class Finding:
     known_limit: str = ""  # why it cannot pass; it is then shown, but fails no run
 
 
+def environment_without_settings() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("GEMMSHIM_")}
+
+
 class Program:
     """Starts at once. `command` is a script's name and its arguments; `log` is a folder for the shim's logs."""
 
     def __init__(self, command: str, shim: Path | None, log: Path | None = None, launcher: str = "") -> None:
         script, *arguments = command.split()
         folder = HERE if (HERE / script).exists() else EXAMPLES
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GEMMSHIM_")}
+        environment = environment_without_settings()
         # Many of these share one machine and one GPU.
         environment.update(LD_PRELOAD=str(shim or ""), OMP_NUM_THREADS="1", XLA_PYTHON_CLIENT_PREALLOCATE="false")
         if log:

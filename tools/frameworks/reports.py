@@ -1,7 +1,6 @@
 """The report's times against PyTorch's profiler, and compare's ratios against replay's. They need an idle GPU."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from program import HERE, Finding, Json, ProgramError
+from program import HERE, Finding, Json, ProgramError, environment_without_settings
 
 # cuBLAS's kernels, by name. cuSOLVER's own have the same words after potrf or getrf.
 CUBLAS_KERNEL = re.compile("(?!.*(potrf|getrf)).*(gemm|gemv|nvjet|trsm|trsv|syrk|splitKreduce|cublas)")
@@ -21,9 +20,8 @@ TOP_ROWS: dict[str, Json] = {
 
 
 def output_of(*command: object) -> str:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GEMMSHIM_")}
     words = [str(word) for word in command]
-    done = subprocess.run(words, env=environment, capture_output=True, text=True)
+    done = subprocess.run(words, env=environment_without_settings(), capture_output=True, text=True)
     if done.returncode != 0:
         raise ProgramError(f"{' '.join(words)} ended with status {done.returncode}:\n{done.stderr[-2000:]}")
     return done.stdout
