@@ -15,6 +15,12 @@ __device__ __forceinline__ void sync_threads(int threads) {
   asm volatile("bar.sync %0, %1;" ::"n"(kId), "r"(threads) : "memory");
 }
 
+// Counts towards that barrier, and goes on.
+template <int kId>
+__device__ __forceinline__ void arrive_threads(int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"n"(kId), "r"(threads) : "memory");
+}
+
 template <int kId, int kThreads>
 __device__ __forceinline__ bool sync_threads_or(bool vote) {
   int any = 0;

@@ -27,9 +27,20 @@ constexpr double needed_lead(const GemmProblem& problem, const GpuProfile& gpu) 
   return std::max(short_columns ? gpu.short_columns_lead : 1, problem.k < 64 || may_read_c(problem) ? 1.2 : 1.1);
 }
 
-bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, double estimated_us) {
-  return estimated_us * needed_lead(problem, *device.profile) <
-         std::max(vendor_host_us(problem), vendor_us(device.profile->models.vendor, problem, device));
+// In a graph, a call with scratch has two more kernels to take its turn. The factor is the margin for the models'
+// error.
+constexpr double replayed_us(const Fit& fit) {
+  constexpr double kTurnUs = 5;
+  const bool needs_scratch = fit.scratch_bytes > 0 || fit.decline == Decline::scratch_cap;
+  return needs_scratch ? 1.05 * (fit.estimated_us + kTurnUs) : fit.estimated_us;
+}
+
+// A call must have the same bits whether it is captured or not. So it has to win when the host makes it, and to lose
+// under a microsecond in a graph's replay, where cuBLAS pays no host time.
+bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
+  const double vendor_gpu_us = vendor_us(device.profile->models.vendor, problem, device);
+  return fit.estimated_us * needed_lead(problem, *device.profile) < std::max(vendor_host_us(problem), vendor_gpu_us) &&
+         replayed_us(fit) < vendor_gpu_us + 1;
 }
 
 // DGEMM has no wider type to sum in, so its error depends on the order, and where cuBLAS divides k more than we do,
@@ -62,12 +73,12 @@ bool wins_dgemm(const GemmProblem& problem, double estimated_us) {
 }
 
 // One for each operation. The GPU has a profile.
-bool wins(const GemmProblem& problem, const DeviceInfo& device, double estimated_us) {
-  if (problem.type == Type::f32) return wins_sgemm(problem, device, estimated_us);
-  return problem.type == Type::f64 && matches_dgemm_error(problem) && wins_dgemm(problem, estimated_us);
+bool wins(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
+  if (problem.type == Type::f32) return wins_sgemm(problem, device, fit);
+  return problem.type == Type::f64 && matches_dgemm_error(problem) && wins_dgemm(problem, fit.estimated_us);
 }
 
-bool wins(const ReductionProblem& /*problem*/, const DeviceInfo& /*device*/, double /*estimated_us*/) { return true; }
+bool wins(const ReductionProblem& /*problem*/, const DeviceInfo& /*device*/, const Fit& /*fit*/) { return true; }
 
 template <class Problem>
 Choice<Problem> offer_to(const Kernel<Problem>& named, const Problem& problem, const DeviceInfo& device,
@@ -87,19 +98,29 @@ Choice<Problem> offer_to(const Kernel<Problem>& named, const Problem& problem, c
 template <class Problem>
 Choice<Problem> choose_kernel(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits) {
   Choice<Problem> best;
+  Choice<Problem> without_scratch;
   std::optional<Fit> with_any_scratch;
   for (const Kernel<Problem>& kernel : kernels_for<Problem>()) {
     const Fit fit = fit_call(kernel, problem, device, limits.scratch_cap, limits.allow_split);
-    if (fit.accepted() && (best.kernel == nullptr || fit.estimated_us < best.fit.estimated_us)) best = {&kernel, fit};
+    const auto offer = [&](Choice<Problem>& fastest) {
+      if (fastest.kernel == nullptr || fit.estimated_us < fastest.fit.estimated_us) fastest = {&kernel, fit};
+    };
+    if (fit.accepted()) offer(best);
+    if (fit.accepted() && fit.scratch_bytes == 0) offer(without_scratch);
     const bool suits = fit.accepted() || fit.decline == Decline::scratch_cap;
     if (suits && (!with_any_scratch || fit.estimated_us < with_any_scratch->estimated_us)) with_any_scratch = fit;
     // The reason that lies furthest along the list is the most telling one.
     if (best.kernel == nullptr) best.fit.decline = std::max(best.fit.decline, fit.decline);
   }
   if (device.profile == nullptr) return best;
-  best.beats_vendor = best.kernel != nullptr && wins(problem, device, best.fit.estimated_us);
-  best.short_of_scratch =
-      with_any_scratch && !with_any_scratch->accepted() && wins(problem, device, with_any_scratch->estimated_us);
+  best.beats_vendor = best.kernel != nullptr && wins(problem, device, best.fit);
+  // A slightly slower kernel may win where the fastest loses by its turn at scratch.
+  if (!best.beats_vendor && best.fit.scratch_bytes > 0 && without_scratch.kernel != nullptr &&
+      wins(problem, device, without_scratch.fit)) {
+    best = without_scratch;
+    best.beats_vendor = true;
+  }
+  best.short_of_scratch = with_any_scratch && !with_any_scratch->accepted() && wins(problem, device, *with_any_scratch);
   return best;
 }
 

@@ -14,8 +14,6 @@
 
 namespace gemmshim::split_direct {
 
-inline constexpr int kThreads = (kConsumerWarps + kSplitterWarps) * kWarp + kLoaders;
-
 template <int kAccum>
 __device__ __forceinline__ void by_columns(const float (&accum)[kAccum], Vector<float, 2> (&runs)[kAccum / 2]) {
 #pragma unroll
@@ -130,7 +128,7 @@ __global__ __launch_bounds__(kThreads, 1) void split_direct(const __grid_constan
   if (Stages::kSecondTier && !job_of_block<true>(arguments, 0).exists) return;
   const int warp = uniform(threadIdx.x / kWarp);
   if (warp < kConsumerWarps && ptx::elect_one()) stages.init(warp);
-  __syncthreads();
+  if (warp < kConsumerWarps + kSplitterWarps) sync_after_init();
 
   if (warp < kConsumerWarps) {
     ptx::raise_register_limit<kConsumerRegisters>();

@@ -27,10 +27,11 @@ __device__ __forceinline__ void load_jobs(const Arguments& arguments, Stages& st
   const StridedGemm& gemm = arguments.gemm;
   for (typename Stages::Cursor at;; ++at.job) {
     const unsigned thread = ptx::opaque(threadIdx.x) % kLoaders;
-    if (thread == 0) {
+    if (thread == 0)
       stages.jobs[at.job % kRing] = job_of<Stages::kShort, Stages::kStepDepth, Stages::kSecondTier>(arguments, at.job);
-      stages.job_posted.of(at.job).arrive();
-    }
+    __syncwarp();
+    if (at.job == 0) sync_after_init();
+    if (thread == 0) stages.job_posted.of(at.job).arrive();
     stages.job_posted.wait_for(at.job);
     const Job& job = stages.jobs[at.job % kRing];
     if constexpr (Stages::kSecondTier) {

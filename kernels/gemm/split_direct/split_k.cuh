@@ -29,12 +29,16 @@ class SplitKGather {
     const auto [turn, receiver] = cluster.divide(warp_);
     float4* parts = inbox + turn * blocks * kQuads + lane_;
     ptx::cluster_arrive_relaxed();
-    if (rank == receiver && lane_ == 0) arrived.arrive_expecting(blocks * kQuads * sizeof(float4));
+    if (rank == receiver && lane_ == 0) arrived.arrive_expecting((blocks - 1) * kQuads * sizeof(float4));
     const std::uint32_t to = ptx::in_block(receiver, ptx::shared_address(parts + rank * kQuads));
     const std::uint32_t barrier = ptx::in_block(receiver, arrived.address());
+    ptx::sync_threads<1>(kConsumerWarps * kWarp);  // the relaxed arrival orders no read before a plain store
     ptx::cluster_wait();
-    mine_.send(to, barrier);
-    if (rank != receiver) return false;
+    if (rank != receiver) {
+      mine_.send(to, barrier);
+      return false;
+    }
+    mine_.store(parts + rank * kQuads);  // sending it to itself would take as long as to another block
     arrived.wait_for_cluster();
     mine_.template gather<2>(blocks, [&](int part, int offset) { return parts[part * kQuads + offset]; });
     return true;

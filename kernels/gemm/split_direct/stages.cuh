@@ -9,7 +9,11 @@
 namespace gemmshim::split_direct {
 
 inline constexpr int kSplitterWarps = 4;
+inline constexpr int kThreads = (kConsumerWarps + kSplitterWarps) * kWarp + kLoaders;
 inline constexpr unsigned kRing = 8;
+
+// Each thread calls it once, before it uses a barrier. The loaders work out their first job beforehand.
+__device__ __forceinline__ void sync_after_init() { ptx::sync_threads<0>(kThreads); }
 
 // Tells when each of a series of steps or jobs has reached some point. No role gets kRing of them ahead of another.
 class Milestones {

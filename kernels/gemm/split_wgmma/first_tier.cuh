@@ -14,6 +14,11 @@
 
 namespace gemmshim::split_wgmma {
 
+// Code that runs once comes from L2 or memory, for all warps through one path. So the other roles let the producer
+// fetch its own first, which saves up to 1 us.
+inline constexpr int kFirstCopyBarrier = 3;
+__device__ __forceinline__ void wait_for_first_copy() { ptx::sync_threads<kFirstCopyBarrier>(kProductThreads); }
+
 // A job's first steps are on their way while its lines are surveyed. If the whole tile is rejected, or the job only
 // gathers, they are its only ones, and their sums go unused.
 __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, ProductShared& shared) {
@@ -36,6 +41,7 @@ __device__ __forceinline__ void copy_steps(const ProductArguments& arguments, Pr
         ptx::bulk_copy(shared.stages[stage.index].a, a + std::int64_t{step} * kPackedStepBytes, kPackedStepBytes, full);
         ptx::bulk_copy(shared.stages[stage.index].b, b + std::int64_t{step} * kPackedStepBytes, kPackedStepBytes, full);
       }
+      if (index == 0 && step == first_step) ptx::arrive_threads<kFirstCopyBarrier>(kProductThreads);
       if (brings_outlook) {
         outlook = survey.outlook(arguments.gemm.k);
         if (!arguments.guarded) outlook.doubt = Doubt::none;
@@ -192,6 +198,7 @@ __device__ __forceinline__ void finish_jobs(const ProductArguments& arguments, P
     lines.stage(shared.lines, arguments.gemm.k, team());
     return target;
   };
+  wait_for_first_copy();
   if (arguments.mapped && team().thread == 0) ptx::prefetch_map(arguments.result_map);
   Target target = look_at(0, [] {});
   for (int index = 0;; ++index) {
@@ -236,6 +243,7 @@ __global__ __launch_bounds__(kProductThreads,
   if (missed(arguments.turn)) return;
 
   if (warp < Consumers::kWarps) {
+    wait_for_first_copy();
     ptx::raise_register_limit<208>();
     multiply_jobs(arguments, shared);
   } else {

@@ -173,10 +173,13 @@ constexpr std::optional<GemmProblem> panel_under(std::size_t scratch_cap, const 
   });
 }
 
-// The panel for which plans are made, whatever the cap really is. Nothing if k is too deep for this kernel.
+// The panel for which plans are made, whatever the cap really is: the one that a captured call gets by default. A plan
+// for a larger one would leave SMs idle there. Nothing if k is too deep for this kernel.
 constexpr std::optional<GemmProblem> usual_panel(const GemmProblem& problem, const DeviceInfo& device) {
-  constexpr std::size_t kUsualScratch = 768 << 20;
-  return panel_under(kUsualScratch, problem, Plan{}, device);
+  constexpr std::size_t kCapturedScratch = 400 << 20;
+  constexpr std::size_t kMostScratch = 768 << 20;
+  const std::optional<GemmProblem> panel = panel_under(kCapturedScratch, problem, Plan{}, device);
+  return panel ? panel : panel_under(kMostScratch, problem, Plan{}, device);
 }
 
 struct Model {

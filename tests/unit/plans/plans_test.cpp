@@ -14,6 +14,7 @@
 #include "kernels/gemm/split_wgmma/plan.h"
 #include "kernels/gpus/builtin_profiles.h"
 #include "shim/policy/builtin_rules.h"
+#include "shim/scratch/scratch_request.h"
 
 namespace gemmshim {
 namespace {
@@ -210,6 +211,32 @@ TEST(Rules, SendEachKindOfShapeToTheKernelThatServesIt) {
     ASSERT_NE(choice.kernel, nullptr);
     EXPECT_EQ(choice.kernel->name, name);
     EXPECT_TRUE(choice.beats_vendor) << name;
+  }
+}
+
+TEST(Rules, LeaveToCublasWhatWouldLoseInAGraphForItsTurnAtScratch) {
+  for (const GemmProblem& problem : {shape(255, 19, 5036), shape(246, 14, 8095), shape(111, 139, 4778)}) {
+    const Choice<GemmProblem> choice = on_h200(problem);
+    EXPECT_GT(choice.fit.scratch_bytes, 0);
+    EXPECT_LT(choice.fit.estimated_us, vendor_us(kH200.profile->models.vendor, problem, kH200));
+    EXPECT_FALSE(choice.beats_vendor) << problem.m << 'x' << problem.n << 'x' << problem.k;
+  }
+}
+
+TEST(Rules, TakeAKernelWithNoScratchWhereOnlyThatWinsInAGraph) {
+  const GemmProblem problem = shape(873, 1499, 272);
+  const Choice<GemmProblem> choice = on_h200(problem);
+  EXPECT_TRUE(choice.beats_vendor);
+  EXPECT_EQ(choice.fit.scratch_bytes, 0);
+  EXPECT_LT(find_kernel<GemmProblem>("split_wgmma")->fit(problem, kH200, kGiB).estimated_us, choice.fit.estimated_us);
+}
+
+TEST(SplitWgmma, KeepsTheGpuBusyOnADeepProductInTheScratchOfACapturedCall) {
+  const std::size_t lane = ScratchBudget(kGiB).first_lane();
+  for (const GemmProblem& problem : {shape(1024, 4096, 56832), shape(2048, 2048, 100000), shape(4096, 4096, 40000)}) {
+    const auto plan = search(kHopperModels.split_wgmma, problem, kH200).plan;
+    const GemmProblem panel = split_wgmma::panel_under(lane, problem, plan, kH200).value();
+    EXPECT_GE(split_wgmma::tile_count(panel) * plan.slices, kH200.sm_count * 2 / 3) << problem.k;
   }
 }
 
