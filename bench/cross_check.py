@@ -32,14 +32,16 @@ def product_of(row: Row) -> str:
 
 def plain_speedups(rows: list[Row], build: Path, seconds: float) -> list[float]:
     shim = (build / "libgemmshim.so").resolve(strict=True)  # the loader would only warn
-    command = [str(shim.with_name("example_sgemm_loop")), str(seconds), *map(product_of, rows)]
+    # From the heaviest load to the lightest, so that the clock has little to settle to between products.
+    order = sorted(range(len(rows)), key=lambda i: -rows[i].figures["flops"] / rows[i].figures["custom_us"])
+    command = [str(shim.with_name("example_sgemm_loop")), str(seconds), *(product_of(rows[i]) for i in order)]
 
     def microseconds(preload: str) -> list[float]:
         environment = os.environ | {"LD_PRELOAD": preload}
         output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True).stdout.split()
         if len(output) != len(rows):
             raise ValueError(f"example_sgemm_loop timed {len(output)} of {len(rows)} products")
-        return [float(word) for word in output]
+        return [float(word) for _, word in sorted(zip(order, output, strict=True))]
 
     return [vendor / ours for vendor, ours in zip(microseconds(""), microseconds(str(shim)), strict=True)]
 

@@ -34,7 +34,6 @@ struct GpuProfile {
   double memory_bytes_per_us;
   // How far our estimate must be ahead of cuBLAS's, where both run near the speed of memory.
   double matrix_by_vector_lead;
-  double short_columns_lead;
   CostModels models;
 };
 

@@ -58,6 +58,9 @@ constexpr bool is_matrix_by_vector(const GemmProblem& problem) {
 
 constexpr double vendor_us(const VendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
   const VendorModel::OfKind& costs = model.kinds[static_cast<int>(vendor_kind(problem))];
+  // It has a kernel of its own for a few columns and a middling k, which runs at the speed of memory.
+  if (vendor_kind(problem) == VendorKind::shallow && problem.n <= 4 && problem.k >= 64 && !problem.a.transposed())
+    return costs.launch_us + memory_us(problem, device);
   const std::int64_t side = std::min(problem.m, problem.n) == 1 ? 1 : 32;
   const double entries = real(round_up(problem.m, side)) * real(round_up(problem.n, side)) * real(problem.batch);
   const double computing_us = 1e-6 * entries * (costs.entry_ps + costs.term_ps * real(round_up(problem.k, 8))) +

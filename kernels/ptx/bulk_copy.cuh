@@ -28,6 +28,14 @@ __device__ __forceinline__ void load_box(void* to, const CUtensorMap& map, int3 
       : "memory");
 }
 
+__device__ __forceinline__ void load_box(void* to, const CUtensorMap& map, int4 corner, Barrier& done) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(shared_address(to)),
+      "l"(&map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(corner.w), "r"(done.address())
+      : "memory");
+}
+
 // From shared memory, whose writers have passed fence_async_proxy().
 __device__ __forceinline__ void store_box(const CUtensorMap& map, const void* from, int3 corner) {
   asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%2, %3, %4}], [%1];" ::"l"(&map),

@@ -16,4 +16,10 @@ __device__ __forceinline__ std::uint32_t signs_of_halves(std::uint32_t pair) {
   return pair;
 }
 
+// Of two pairs of BF16, half by half, with any sign. A NaN is passed over.
+__device__ __forceinline__ std::uint32_t larger_magnitudes(std::uint32_t first, std::uint32_t second) {
+  asm("max.xorsign.abs.bf16x2 %0, %0, %1;" : "+r"(first) : "r"(second));
+  return first;
+}
+
 }  // namespace gemmshim::ptx

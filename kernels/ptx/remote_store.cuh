@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+
+#include "kernels/ptx/barrier.cuh"
 
 namespace gemmshim::ptx {
 
@@ -16,6 +19,18 @@ __device__ __forceinline__ void send_quad(std::uint32_t to, float4 quad, std::ui
   asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [%0], {%1,%2,%3,%4}, [%5];" ::"r"(to),
                "f"(quad.x), "f"(quad.y), "f"(quad.z), "f"(quad.w), "r"(barrier)
                : "memory");
+}
+
+// To the twins of `place` and `arrived` in a block of the cluster.
+template <class Value>
+__device__ __forceinline__ void send(const Value& value, int rank, Value& place, Barrier& arrived) {
+  constexpr int kQuads = sizeof(Value) / sizeof(float4);
+  float4 quads[kQuads];
+  static_assert(sizeof quads == sizeof value && alignof(Value) == alignof(float4));
+  memcpy(quads, &value, sizeof value);
+#pragma unroll
+  for (int q = 0; q < kQuads; ++q)
+    send_quad(in_block(rank, shared_address(&place)) + q * sizeof(float4), quads[q], in_block(rank, arrived.address()));
 }
 
 }  // namespace gemmshim::ptx

@@ -23,8 +23,7 @@ constexpr double needed_lead(const GemmProblem& problem, const GpuProfile& gpu) 
   if (vendor_kind(problem) == VendorKind::vector) return 1.2;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
   if (problem.m * problem.n <= 1 << 12) return 1.02;
-  const bool short_columns = problem.batch > 1 && problem.m <= 64;  // which split_direct stores slowly
-  return std::max(short_columns ? gpu.short_columns_lead : 1, problem.k < 64 || may_read_c(problem) ? 1.2 : 1.1);
+  return problem.k < 64 || may_read_c(problem) ? 1.2 : 1.1;
 }
 
 // In a graph, a call with scratch has two more kernels to take its turn. The factor is the margin for the models'

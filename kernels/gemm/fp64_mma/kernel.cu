@@ -133,8 +133,8 @@ __global__ __launch_bounds__(kMostWarps* kWarp,
   }
 
   const auto epilogue = [&] {
-    // The largest tile leaves no registers to keep its place in.
-    const TilePlace place = arguments.order.place(kShort == kLong && kLong == 32 ? ptx::opaque(tile) : tile);
+    // The larger tiles leave no registers to keep their place in.
+    const TilePlace place = arguments.order.place(kLong == 32 && kShort >= 16 ? ptx::opaque(tile) : tile);
     return epilogue_of<T>(gemm, place, {kLong, kShort}, layout.swapped).up_to(slice.end_column(layout.columns()));
   };
   double* mine = staged + warp * Layout::kSize;

@@ -22,7 +22,8 @@ struct Tile {
   int fragments_in_flight;
 };
 
-inline constexpr std::array kTiles{Tile{16, 8, 4}, Tile{16, 16, 2}, Tile{32, 8, 2}, Tile{32, 16, 1}, Tile{32, 32, 1}};
+inline constexpr std::array kTiles{Tile{16, 8, 4}, Tile{16, 16, 2}, Tile{16, 16, 4},
+                                   Tile{32, 8, 2}, Tile{32, 16, 1}, Tile{32, 32, 1}};
 
 struct Plan {
   int tile = 0;         // in kTiles

@@ -75,9 +75,12 @@ class Splitter {
         y -= __uint_as_float(bits & kBf16Bits);
       }
       pieces.of[kLow][r] = ptx::upper_halves(x, y);
-      largest_ = __hmax2(largest_, __habs2(std::bit_cast<__nv_bfloat162_raw>(pieces.of[kHigh][r])));
       last_pieces_ |= __float_as_uint(x) | __float_as_uint(y);
     }
+    const auto& high = pieces.of[kHigh];
+    const std::uint32_t largest =
+        ptx::larger_magnitudes(ptx::larger_magnitudes(high[0], high[1]), ptx::larger_magnitudes(high[2], high[3]));
+    largest_ = __hmax2(largest_, __habs2(std::bit_cast<__nv_bfloat162_raw>(largest)));
     return pieces;
   }
 

@@ -131,9 +131,13 @@ class Consumer {
   }
 
   __device__ __forceinline__ Pieces split_fragment() {
-    const float* scales = stages_.rejected_of(at_).scales.of_long +
-                          LanePlace::of<Stages>(threadIdx.x / kWarp, threadIdx.x % kWarp).in_long;
-    return Stages::kSecondTier ? splitter_.split_scaled(fragment_, scales[0], scales[8]) : splitter_.split(fragment_);
+    if constexpr (Stages::kSecondTier) {
+      const float* scales = stages_.rejected_of(at_).scales.of_long +
+                            LanePlace::of<Stages>(threadIdx.x / kWarp, threadIdx.x % kWarp).in_long;
+      return splitter_.split_scaled(fragment_, scales[0], scales[8]);
+    } else {
+      return splitter_.split(fragment_);
+    }
   }
 
   // Describes the short operand's fragment at `l`: from `piece` and `bytes` on, with its second 8 entries `along_k` on.

@@ -5,6 +5,7 @@
 #include "kernels/gemm/common/persistent_grid.h"
 #include "kernels/gemm/common/rejects.cuh"
 #include "kernels/gemm/common/tile_order.h"
+#include "kernels/gemm/split_direct/operand_map.cuh"
 #include "kernels/gemm/split_direct/plan.h"
 
 namespace gemmshim::split_direct {
@@ -27,6 +28,9 @@ struct Arguments {
   std::uint32_t* counters;
   Turn turn;
   split_wgmma::Rejects rejects;  // only as split_wgmma's second tier, which takes its tiles from this list
+  bool mapped = false;
+  OperandMap long_map;  // if mapped
+  OperandMap short_map;
 
   Arguments(const StridedGemm& panel, const Plan& plan, int depth_of_block, const Launch& launch)
       : gemm(plan.swapped ? with_swapped_operands(panel) : panel),
@@ -44,7 +48,15 @@ struct Arguments {
         partials(static_cast<float4*>(launch.scratch)),
         counters(launch.counters),
         turn(launch.turn),
-        rejects() {}
+        rejects(),
+        long_map(),
+        short_map() {}
+
+  template <class Stages>
+  void map_operands() {
+    mapped = !gemm.pointer_arrays && long_map.describe<typename Stages::LongStep>(gemm.a, gemm.m, gemm.k, gemm.batch) &&
+             short_map.describe<typename Stages::ShortStep>(gemm.b, gemm.n, gemm.k, gemm.batch);
+  }
 
   [[nodiscard]] int blocks() const { return grid.blocks(tiles.value() * slices); }
 };

@@ -20,17 +20,25 @@ __device__ __forceinline__ void by_columns(const float (&accum)[kAccum], Vector<
   for (int e = 0; e < kAccum; ++e) runs[e / 2].at[e % 2] = accum[LanePlace::index(e % 2, e / 2)];
 }
 
-template <int kAccum>
+template <class Stages>
 __device__ __forceinline__ void store(const Arguments& arguments, const TilePlace& tile, const LanePlace& place,
-                                      const float (&accum)[kAccum]) {
+                                      const float (&accum)[Stages::kAccum]) {
+  constexpr int kAccum = Stages::kAccum;
   constexpr int kShort = 2 * kAccum;
   constexpr int kColumns = kShort / 4;
   if (arguments.swapped) {
-    Vector<float, kColumns> runs[2];
+    // Four lanes hold only half a sector of D. So they trade sums with the four that hold the column 4 on.
+    const int upper = place.in_long & 4;
+    Vector<float, kColumns / 2> runs[4];
 #pragma unroll
-    for (int e = 0; e < kAccum; ++e) runs[e % 2].at[e / 2] = accum[LanePlace::index(e % 2, e / 2)];
+    for (int e = 0; e < kAccum; e += 2) {
+      const float traded = __shfl_xor_sync(kAllLanes, upper ? accum[e] : accum[e + 1],
+                                           RawReader<typename Stages::LongStep>::kLaneBitOfFourRows);
+      runs[e % 4].at[e / 4] = upper ? traded : accum[e];
+      runs[e % 4 + 1].at[e / 4] = upper ? accum[e + 1] : traded;
+    }
     epilogue_of(arguments.gemm, tile, {kLong, kShort}, true)
-        .store_many<false, 4>(runs, {place.in_short, place.in_long, 8});
+        .store_many<false, 8>(runs, {place.in_short + upper, place.in_long - upper, 4});
   } else {
     Vector<float, 2> runs[kColumns];
     by_columns(accum, runs);
@@ -112,7 +120,7 @@ __device__ __forceinline__ void multiply_and_finish(const Arguments& arguments, 
     if (__any_sync(kAllLanes, arguments.guarded && doubted))
       redo_in_fp64<Stages>(arguments, job, place, doubts.unsafe_sums, low, nullptr, accum);
     if (arguments.slices == 1 || join_slices(arguments, job, stages, warp, accum))
-      store(arguments, job.tile, place, accum);
+      store<Stages>(arguments, job.tile, place, accum);
   }
 }
 
@@ -154,8 +162,9 @@ bool with_stages(const StridedGemm& gemm, Visitor visit) {
 }
 
 template <int kTileIndex, bool kSecondTier>
-bool enqueue_direct(const Launch& launch, const Arguments& arguments) {
+bool enqueue_direct(const Launch& launch, Arguments& arguments) {
   return with_stages<kTileIndex, kSecondTier>(arguments.gemm, [&]<class Chosen>(std::type_identity<Chosen>) {
+    if constexpr (!kSecondTier) arguments.map_operands<Chosen>();
     const Grid grid{arguments.blocks(), kThreads, sizeof(Chosen), arguments.cluster.value(), kSecondTier};
     return enqueue<split_direct<Chosen>>(launch, grid, arguments);
   });

@@ -83,10 +83,13 @@ struct Stages {
   static_assert(kRawStages + 2 <= kRing, "a job stays posted until it is stored, and may have one step");
 
   // A job's part is copied once its first raw stage is free. By then, the job kRawStages + 1 before it has been stored.
-  static constexpr unsigned kRejectedRing = kSecondTier ? kRawStages + 1 : 1;
+  static constexpr unsigned kRejectedRing = kSecondTier ? kRawStages + 1 : 0;
 
-  using LongStep = RawStep<kLong, kStepDepth, kLongAlongK>;
-  using ShortStep = RawStep<kShort, kStepDepth, kShortAlongK>;
+  // With 8, lines start at whole sectors and arrive up to 5% sooner. There is no room for that beside the rejected
+  // parts, or beside a deep step that lies across k.
+  static constexpr int kPaddingAlongK = kSecondTier || (kStepDepth > 32 && !kShortAlongK) ? 4 : 8;
+  using LongStep = RawStep<kLong, kStepDepth, kLongAlongK, kPaddingAlongK>;
+  using ShortStep = RawStep<kShort, kStepDepth, kShortAlongK, kPaddingAlongK>;
 
   struct RawSteps {
     LongStep of_long;
@@ -118,7 +121,7 @@ struct Stages {
   AsideSums<kAccum, kConsumerWarps * kWarp, kSecondTier> aside;
   std::uint8_t extremes[kRing][kSplitterWarps * kWarp];  // by each splitter, in a job's last step
   Job jobs[kRing];
-  RejectedPart rejected[kRejectedRing];
+  std::array<RejectedPart, kRejectedRing> rejected;
   Milestones job_posted;
   Milestones step_landed;
   Milestones step_split;

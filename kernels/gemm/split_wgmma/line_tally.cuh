@@ -8,7 +8,7 @@
 
 namespace gemmshim::split_wgmma {
 
-struct LineTally {
+struct alignas(16) LineTally {
   static constexpr unsigned kNotFinite = 1U << 31;
   static constexpr unsigned kMantissa = (1U << 23) - 1;
   static constexpr int kMostFixedWidth = 24;
@@ -20,12 +20,13 @@ struct LineTally {
   unsigned bits;  // the entries' mantissas or-ed together, and kNotFinite
   int first;
   int last;
+  unsigned smallest;  // the bits of the least magnitude that is not zero
 
-  __device__ static LineTally empty() { return {0, UINT_MAX, 0, 0, INT_MAX, -1}; }
+  __device__ static LineTally empty() { return {0, UINT_MAX, 0, 0, INT_MAX, -1, UINT_MAX}; }
 
-  // Counts a piece that starts at `l`, and returns its least magnitude that is not zero.
+  // Counts a piece that starts at `l`.
   template <class Piece>
-  __device__ __forceinline__ float count(const Piece& piece, int l) {
+  __device__ __forceinline__ void count(const Piece& piece, int l) {
     float top = 0;
     float least = INFINITY;
     unsigned all_bits = 0;
@@ -51,13 +52,13 @@ struct LineTally {
         if (piece.entries[e] != 0) least = fminf(least, fabsf(piece.entries[e]));
       }
     }
-    if (nonzero_mask == 0) return least;
+    if (nonzero_mask == 0) return;
     largest = max(largest, __float_as_uint(top));
     nonzeros += __popc(nonzero_mask);
     first = min(first, l + Piece::depth_of(__ffs(nonzero_mask) - 1));
     last = max(last, l + Piece::depth_of(31 - __clz(nonzero_mask)));
     quantum = min(quantum, lowest_bit(least));
-    return least;
+    smallest = min(smallest, __float_as_uint(least));
   }
 
   // After count(), by the whole warp. The least entries of a line's four lanes mostly show that it is not fixed-point.
@@ -76,6 +77,7 @@ struct LineTally {
     bits |= other.bits;
     first = min(first, other.first);
     last = max(last, other.last);
+    smallest = min(smallest, other.smallest);
   }
 
   // Among the four lanes of a line.
@@ -83,7 +85,7 @@ struct LineTally {
 #pragma unroll
     for (int distance = 1; distance < 4; distance *= 2) {
       const auto other = [&](auto value) { return __shfl_xor_sync(kAllLanes, value, distance); };
-      merge({other(largest), other(quantum), other(nonzeros), other(bits), other(first), other(last)});
+      merge({other(largest), other(quantum), other(nonzeros), other(bits), other(first), other(last), other(smallest)});
     }
   }
 
@@ -94,6 +96,7 @@ struct LineTally {
     atomicOr(&shared_total.bits, bits);
     atomicMin(&shared_total.first, first);
     atomicMax(&shared_total.last, last);
+    atomicMin(&shared_total.smallest, smallest);
   }
 
   // 2^exponent() undoes the first tier's scaling.

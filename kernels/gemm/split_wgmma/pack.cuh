@@ -3,7 +3,6 @@
 // that does not fit is read again.
 #pragma once
 
-#include <cooperative_groups.h>
 #include <cuda_fp16.h>
 
 #include "kernels/gemm/common/operands.cuh"
@@ -12,6 +11,7 @@
 #include "kernels/gemm/split_wgmma/packed_format.cuh"
 #include "kernels/ptx/barrier.cuh"
 #include "kernels/ptx/opaque.cuh"
+#include "kernels/ptx/remote_store.cuh"
 #include "kernels/turn.cuh"
 
 namespace gemmshim::split_wgmma {
@@ -103,6 +103,7 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
                              2) void split_pack(const __grid_constant__ PackArguments arguments) {
   __shared__ LineTally block_tallies[8 * kMostPackWarps];
   __shared__ LineTally cluster_tallies[kMostClusterBlocks][8];  // a cluster has one group of rows
+  __shared__ ptx::Barrier tallies_arrived;
   if (missed(arguments.turn)) return;
   if (blockIdx.x == 0 && threadIdx.x == 0) *arguments.rejected_count = 0;
   const int blocks = 1 << arguments.cluster_log2;
@@ -122,7 +123,14 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
   const bool row_exists = row < operand.rows;
   const bool keeps_facts = piece_in_block == 0 && lane % 4 == 0 && rank == 0 && row_exists;
   if (piece_in_block == 0 && lane % 4 == 0) block_tallies[row_in_strip] = LineTally::empty();
-  if (blocks > 1) ptx::cluster_arrive_relaxed();  // a block's shared memory may be written only once it has started
+  if (blocks > 1) {
+    if (threadIdx.x == 0) {
+      tallies_arrived.init(1);
+      tallies_arrived.arrive_expecting(blocks * sizeof cluster_tallies[0]);
+      ptx::fence_barrier_init();
+    }
+    ptx::cluster_arrive_relaxed();  // a block's shared memory may be written only once it has started
+  }
   __syncthreads();
   // With alpha == 0 nothing is read, and every line counts as zeros.
   const int depth = value_of<float>(arguments.alpha) == 0 ? 0 : arguments.k;
@@ -138,11 +146,10 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
                arguments.k % 4 == 0 && vector_aligned<4>(matrix, view.ld));
   };
   LineTally tally = LineTally::empty();
-  float least = INFINITY;
   int start = (rank * pieces_in_block + piece_in_block) * kPieceDepth;
   for (; start < depth; start += round_depth) {
     load(start);
-    least = fminf(least, tally.count(piece, start + lane % 4 * 4));
+    tally.count(piece, start + lane % 4 * 4);
     tally.find_quantum(piece);
   }
 
@@ -153,11 +160,10 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
   if (blocks > 1) {
     ptx::cluster_wait();
     if (piece_in_block == 0) {
-      for (int other = lane % 4; other < blocks; other += 4) {
-        *cooperative_groups::this_cluster().map_shared_rank(&cluster_tallies[rank][row_in_strip], other) = tally;
-      }
+      for (int other = lane % 4; other < blocks; other += 4)
+        ptx::send(tally, other, cluster_tallies[rank][row_in_strip], tallies_arrived);
     }
-    ptx::cluster_sync();
+    tallies_arrived.wait_for_cluster();
     tally = LineTally::empty();
     for (int other = lane % 4; other < blocks; other += 4) tally.merge(cluster_tallies[other][row_in_strip]);
     tally.merge_lanes();
@@ -172,6 +178,9 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
   }
   // Only a barred line's scale can lie outside FP32's range.
   const float scale = power_of_two(min(-tally.exponent(), 127));
+  const bool has_small = __uint_as_float(tally.smallest) * scale < kSmall;
+  // Only counting them must wait for the first block's zero. Every warp of a cluster has the same rows.
+  if (blocks > 1 && __any_sync(kAllLanes, has_small)) ptx::cluster_sync();
 
   // Backwards, so that what is read again is most likely still in the cache.
   const int steps = ceil_div(arguments.k, kStepDepth);
@@ -185,7 +194,7 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
                              lane % 4 * kPlaneBytes + place % 8 * 16;
     constexpr int kSecond = kPlanesOfPiece * kPlaneBytes;
     piece.store(scale, first_piece + (of_b ? kSecond : 0), first_piece + (of_b ? 0 : kSecond), steps - step);
-    if (least * scale < kSmall) atomicAdd(&facts()->small, piece.count_small(scale));
+    if (const unsigned small = has_small ? piece.count_small(scale) : 0) atomicAdd(&facts()->small, small);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "bench/models/planners.h"
 #include "kernels/gemm/split_wgmma/plan.h"
 #include "kernels/gpus/builtin_profiles.h"
+#include "tests/gpu/accuracy/result_bits.h"
 #include "tests/gpu/accuracy/trial.h"
 
 namespace gemmshim::test {
@@ -25,14 +26,6 @@ std::function<void()> scheduled(const PlanRunner& runner, const GemmProblem& pro
   auto plan = search(kHopperModels.split_wgmma, problem, runner.device()).plan;
   plan.slices = slices;
   return runner.prepare({.run = launcher_of(plan, sm_count)}, problem);
-}
-
-std::vector<std::uint32_t> bits_of_result(GemmOperands& operands, const std::function<void()>& enqueue) {
-  operands.restore_output();
-  enqueue();
-  const auto all = operands.output().buffer.download<std::uint32_t>();
-  const auto first = all.begin() + operands.output().first_byte / std::int64_t{sizeof(float)};
-  return {first, first + operands.plain().m * operands.plain().n};
 }
 
 struct Options {

@@ -53,14 +53,15 @@ class HeavyMissedTurns : public Contract {
 };
 
 TEST_F(HeavyMissedTurns, StillGiveARightProductInEveryLayout) {
+  constexpr Shape kPacked{1100, 1030, 1400};  // deep enough to need scratch on either card, even where C is read
   for (int layout = 0; layout < 4; ++layout) {
-    const Product product(kLarge, {.transa = layout % 2 == 1,
-                                   .transb = layout / 2 == 1,
-                                   .pad = layout,
-                                   .offset = layout / 3,
-                                   .batch = 1 + layout / 3,
-                                   .alpha = 2,
-                                   .beta = layout == 0 ? 0.0F : -1.0F});
+    const Product product(kPacked, {.transa = layout % 2 == 1,
+                                    .transb = layout / 2 == 1,
+                                    .pad = layout,
+                                    .offset = layout / 3,
+                                    .batch = 1 + layout / 3,
+                                    .alpha = 2,
+                                    .beta = layout == 0 ? 0.0F : -1.0F});
     replay_behind_a_stalled_call([&] { product.enqueue(handle_.get()); });
     EXPECT_TRUE(product.is_right());
   }

@@ -18,7 +18,7 @@ done
 
 
 def row(group, m, speedup, suffix=""):
-    figures = {"m": m, "n": 5, "k": 6, "batch": 7, "pad": 1, "speedup": speedup}
+    figures = {"m": m, "n": 5, "k": 6, "batch": 7, "pad": 1, "speedup": speedup, "flops": m, "custom_us": 1}
     return {"name": f"{group}/TN {m}x5x6*7{suffix}/iterations:1", "label": "some_kernel", **figures}
 
 
@@ -48,7 +48,8 @@ class CrossCheck(unittest.TestCase):
         self.assertEqual(outcome.returncode, 0)
         self.assertIn("| TN 2x5x6*7 | 2.20 | 2.00 | +10.0% |", outcome.stdout)
         self.assertIn("| large | 4.09 | 4.00 | +2.2% |", outcome.stdout)
-        self.assertEqual(self.program.with_suffix(".products").read_text().split()[0], "TN,2,5,6,7,1")
+        heaviest_first = ["TN,8,5,6,7,1", "TN,3,5,6,7,1", "TN,2,5,6,7,1"]
+        self.assertEqual(self.program.with_suffix(".products").read_text().split()[:3], heaviest_first)
 
     def test_a_group_that_is_off_either_way_fails(self):
         for speedup in (4.3, 3.7):

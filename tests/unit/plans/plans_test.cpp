@@ -214,21 +214,42 @@ TEST(Rules, SendEachKindOfShapeToTheKernelThatServesIt) {
   }
 }
 
-TEST(Rules, LeaveToCublasWhatWouldLoseInAGraphForItsTurnAtScratch) {
-  for (const GemmProblem& problem : {shape(255, 19, 5036), shape(246, 14, 8095), shape(111, 139, 4778)}) {
-    const Choice<GemmProblem> choice = on_h200(problem);
-    EXPECT_GT(choice.fit.scratch_bytes, 0);
-    EXPECT_LT(choice.fit.estimated_us, vendor_us(kH200.profile->models.vendor, problem, kH200));
-    EXPECT_FALSE(choice.beats_vendor) << problem.m << 'x' << problem.n << 'x' << problem.k;
+// A grid, as which shapes lie near a rule's edge changes with every fit of the models.
+std::vector<GemmProblem> mid_sized_shapes() {
+  std::vector<GemmProblem> all;
+  for (std::int64_t m = 100; m < 2000; m += m / 4) {
+    for (std::int64_t n = 12; n < 2000; n += n / 4) {
+      for (std::int64_t k = 128; k < 10000; k += k / 2) all.push_back(shape(m, n, k));
+    }
   }
+  return all;
+}
+
+TEST(Rules, LeaveToCublasWhatWouldLoseInAGraphForItsTurnAtScratch) {
+  constexpr double kTurnUs = 5;
+  int would_win_only_eagerly = 0;
+  for (const GemmProblem& problem : mid_sized_shapes()) {
+    const Choice<GemmProblem> choice = on_h200(problem);
+    const double cublas_us = vendor_us(kH200.profile->models.vendor, problem, kH200);
+    if (choice.fit.scratch_bytes == 0 || choice.fit.estimated_us + kTurnUs < cublas_us + 1) continue;
+    EXPECT_FALSE(choice.beats_vendor) << problem.m << 'x' << problem.n << 'x' << problem.k;
+    would_win_only_eagerly += 1.2 * choice.fit.estimated_us < cublas_us ? 1 : 0;
+  }
+  EXPECT_GT(would_win_only_eagerly, 0);
 }
 
 TEST(Rules, TakeAKernelWithNoScratchWhereOnlyThatWinsInAGraph) {
-  const GemmProblem problem = shape(873, 1499, 272);
-  const Choice<GemmProblem> choice = on_h200(problem);
-  EXPECT_TRUE(choice.beats_vendor);
-  EXPECT_EQ(choice.fit.scratch_bytes, 0);
-  EXPECT_LT(find_kernel<GemmProblem>("split_wgmma")->fit(problem, kH200, kGiB).estimated_us, choice.fit.estimated_us);
+  int passed_over = 0;
+  for (const GemmProblem& problem : mid_sized_shapes()) {
+    const Choice<GemmProblem> choice = on_h200(problem);
+    for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
+      const Fit fit = kernel.fit(problem, kH200, kGiB);
+      if (!fit.accepted() || fit.estimated_us >= choice.fit.estimated_us) continue;
+      ++passed_over;
+      EXPECT_TRUE(choice.beats_vendor && choice.fit.scratch_bytes == 0 && fit.scratch_bytes > 0) << kernel.name;
+    }
+  }
+  EXPECT_GT(passed_over, 0);
 }
 
 TEST(SplitWgmma, KeepsTheGpuBusyOnADeepProductInTheScratchOfACapturedCall) {
