@@ -75,14 +75,12 @@ struct WarpAccum {
   }
 
   // Adds kCount fragments in every `stride` entries of the `depth` that the readers have before them.
-  template <int kCount, class ReaderA, class ReaderB>
+  template <int kCount, bool kReadsAhead = false, class ReaderA, class ReaderB>
   __device__ __forceinline__ void add_all(ReaderA a, ReaderB b, int depth, int stride) {
     struct Round {
       typename ReaderA::Fragment a[kCount];
       typename ReaderB::Fragment b[kCount];
     };
-    // Where registers allow, a round is loaded while the one before is multiplied: up to 10% faster on skinny products.
-    constexpr bool kReadsAhead = sizeof at + 2 * sizeof(Round) <= 80 * sizeof(float);
     Round next;
     const auto read_next = [&](int left) {
       a.read(next.a, left);

@@ -129,7 +129,10 @@ __global__ __launch_bounds__(kMostWarps* kWarp,
                  lane);
     ShortReader b(matrix_of<T>(gemm.b, gemm.pointer_arrays, place.batch), gemm.b.ld, short_row, gemm.n - short_row,
                   start, lane);
-    accum.template add_all<kFragments>(a, b, left, warp_slices * kRoundDepth);
+    // Loading a round while the one before is multiplied gains up to 10%. The smaller tiles would pay for its registers
+    // with fewer warps on an SM, and the largest has none to spare.
+    constexpr bool kReadsAhead = sizeof(T) == 4 && kLong == 32 && kShort == 16;
+    accum.template add_all<kFragments, kReadsAhead>(a, b, left, warp_slices * kRoundDepth);
   }
 
   const auto epilogue = [&] {
