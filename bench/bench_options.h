@@ -20,6 +20,7 @@ struct BenchOptions {
   std::uint64_t seed = 1;
   double beta = 0;
   bool f64 = false;
+  bool c32 = false;
   bool each_kernel = false;
   bool graph = false;
   bool cpu = false;

@@ -10,7 +10,7 @@ double Bench::floor_us(double flops, double bytes, Type type) const {
   constexpr double kSplitFlopsPerUs = 242e6;  // a third of the 726 TFLOP/s that cuBLAS reaches in FP16
   constexpr double kDoubleFlopsPerUs = 67e6;  // the tensor cores' rated peak
   constexpr double kEmptyLaunchUs = 4;
-  return std::max({flops / (type == Type::f32 ? kSplitFlopsPerUs : kDoubleFlopsPerUs),
+  return std::max({flops / (is_single(type) ? kSplitFlopsPerUs : kDoubleFlopsPerUs),
                    bytes / gpu.info.memory_bytes_per_us, kEmptyLaunchUs});
 }
 

@@ -66,7 +66,7 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
   const auto n = static_cast<double>(shape.n);
   const auto k = static_cast<double>(shape.k);
   const auto batch = static_cast<double>(shape.batch);
-  const double flops = 2 * m * n * k * batch;
+  const double flops = (is_complex(shape.type) ? 8 : 2) * m * n * k * batch;
   const double bytes = operand_bytes(shape) + c_bytes(shape) + result_bytes(shape);
 
   GemmOperands operands({shape}, data);
@@ -131,7 +131,9 @@ void add_shapes(const BenchOptions& options, const std::vector<Shape>& shapes, J
   };
   kind.supports_graph = true;
   for (Shape shape : shapes) {
-    shape.problem = in_type(options.f64 ? Type::f64 : Type::f32, shape.problem);
+    shape.problem = in_type(options.f64 ? Type::f64 : options.c32 ? Type::c32 : Type::f32, shape.problem);
+    for (Matrix* input : {&shape.problem.a, &shape.problem.b})
+      input->op = op_of(input->transposed(), options.c32 && input->conjugated());
     shape.problem.beta.real = options.f64 ? options.beta : static_cast<float>(options.beta);
     for (const FamilyInfo& family : families()) {
       if (options.families.empty() ? family.family != Family::normal : !asked(family)) continue;

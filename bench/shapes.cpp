@@ -36,10 +36,11 @@ std::int64_t number(std::string_view text, int least = 1) {
   return value;
 }
 
-bool transposed(std::string_view letter) {
-  if (letter == "T" || letter == "t") return true;
-  if (letter == "N" || letter == "n") return false;
-  throw std::invalid_argument("'" + std::string(letter) + "' is neither N nor T");
+Op op_named(std::string_view letter) {
+  if (letter == "N" || letter == "n") return Op::none;
+  if (letter == "T" || letter == "t") return Op::transpose;
+  if (letter == "C" || letter == "c") return Op::adjoint;
+  throw std::invalid_argument("'" + std::string(letter) + "' is not N, T or C");
 }
 
 GemmProblem laid_out(const GemmProblem& problem, std::int64_t pad = 0) {
@@ -69,8 +70,8 @@ Shape parse_row(std::string_view line) {
                                            .n = number(cells[4]),
                                            .k = number(cells[5]),
                                            .batch = number(cells[6]),
-                                           .a{.op = op_of(transposed(cells[1]))},
-                                           .b{.op = op_of(transposed(cells[2]))}},
+                                           .a{.op = op_named(cells[1])},
+                                           .b{.op = op_named(cells[2])}},
                                           number(cells[7], 0))};
 }
 
@@ -85,8 +86,8 @@ Shape parse_shape(std::string_view text) try {
                              .n = size(1),
                              .k = size(2),
                              .batch = sizes.size() == 4 ? size(3) : 1,
-                             .a{.op = op_of(has_transposes && transposed(text.substr(0, 1)))},
-                             .b{.op = op_of(has_transposes && transposed(text.substr(1, 1)))}})};
+                             .a{.op = has_transposes ? op_named(text.substr(0, 1)) : Op::none},
+                             .b{.op = has_transposes ? op_named(text.substr(1, 1)) : Op::none}})};
 } catch (const std::invalid_argument& error) {
   throw std::invalid_argument("shape " + std::string(text) + ": " + error.what());
 }

@@ -12,6 +12,7 @@ using enum Arithmetic;
 constexpr Architectures kHopper{90, 90};
 constexpr Architectures kFromTuring{75};
 constexpr TypeSet kFp32 = type_set(Type::f32);
+constexpr TypeSet kSingle = type_set(Type::f32, Type::c32);
 
 // For a kernel that has a cost model in the GPU's profile. Flattened, so that what all plans share is worked out once.
 template <auto kModel>
@@ -25,7 +26,7 @@ constexpr auto kKernels = nullptr;
 
 template <>
 constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
-    {"split_wgmma", split, kHopper, kFp32, MODELLED(split_wgmma), {"split_direct", "fma_tiled"}},
+    {"split_wgmma", split, kHopper, kSingle, MODELLED(split_wgmma), {"split_direct", "fma_tiled"}},
     {"split_direct", split, kHopper, kFp32, MODELLED(split_direct)},
     {"fp64_mma", fma, kHopper, fp64_mma::kTypes, MODELLED(fp64_mma)},
     {"fp64_dots", fma, kHopper, fp64_dots::kTypes, MODELLED(fp64_dots)},

@@ -1,5 +1,6 @@
 // The error of an entry: its distance from the exact result in units of u (|alpha||A||B| + |beta||C| + |bias|)ij, where
 // u is 2^-24 for floats and 2^-53 for doubles, with (k + 1) of the smallest subnormal added to the unit.
+// The two parts of a complex entry are judged apart, each by its own terms.
 #pragma once
 
 #include <cfloat>
@@ -40,18 +41,35 @@ struct Position {
   std::int64_t row = 0;
   std::int64_t column = 0;
   std::int64_t matrix = 0;
+  int part = 0;
 };
 
+// A complex entry counts as NaN if either part is not finite: which, and how, depends on the order of multiplying.
+GEMMSHIM_HOST_DEVICE inline double load_result(Type type, const Matrix& matrix, Position at) {
+  const auto part = [&](int which) { return load(type, matrix, at.row, at.column, at.matrix, which); };
+  return !is_complex(type) || fabs(part(0)) + fabs(part(1)) <= DBL_MAX ? part(at.part) : NAN;
+}
+
 // Turns an entry of op(A) op(B) into that entry of D. The problem is strided, and its scalars are on the host.
-GEMMSHIM_HOST_DEVICE inline Expected apply_epilogue(const GemmProblem& problem, const Expected& product, Position at) {
+// `other_part` is that of a complex entry.
+GEMMSHIM_HOST_DEVICE inline Expected apply_epilogue(const GemmProblem& problem, const Expected& product, Position at,
+                                                    const Expected& other_part = {}) {
   Expected result;
-  if (problem.alpha.real != 0) {
-    result.add(problem.alpha.real, product.value);
-    result.low += problem.alpha.real * product.low;
-    result.magnitude = fabs(problem.alpha.real) * product.magnitude;
+  const auto add_scaled = [&](const Expected& sum, int part, double alpha, double beta) {
+    if (problem.alpha.may_be_nonzero()) {
+      const double magnitude = result.magnitude + fabs(alpha) * sum.magnitude;
+      result.add(alpha, sum.value);
+      result.low += alpha * sum.low;
+      result.magnitude = magnitude;
+    }
+    if (may_read_c(problem)) result.add(beta, load(problem.type, problem.c, at.row, at.column, at.matrix, part));
+  };
+  add_scaled(product, at.part, problem.alpha.real, problem.beta.real);
+  if (is_complex(problem.type)) {
+    const double sign = at.part == 0 ? -1 : 1;
+    add_scaled(other_part, 1 - at.part, sign * problem.alpha.imag, sign * problem.beta.imag);
+    if (!(fabs(result.value) <= DBL_MAX)) result.value = NAN;
   }
-  if (problem.beta.real != 0)
-    result.add(problem.beta.real, load(problem.type, problem.c, at.row, at.column, at.matrix));
   if (problem.bias.data != nullptr) result.add(1, load(problem.type, problem.bias, at.row, 0, at.matrix));
 
   const double x = result.value;
@@ -90,9 +108,9 @@ struct Errors {
   // `quantum` is the product of the operands' steps: 1 for integers, and less for fixed-point fractions.
   GEMMSHIM_HOST_DEVICE void add(const GemmProblem& problem, Position at, double got, const Expected& expected,
                                 double quantum = 1) {
-    const bool single = problem.type == Type::f32;
+    const bool single = is_single(problem.type);
     const double roundoff = single ? 0x1p-24 : 0x1p-53;
-    const double depth = static_cast<double>(problem.k);
+    const double depth = static_cast<double>(problem.k * parts_of(problem.type));
     const Sample sample{at, got, expected.value};
 
     if (!(fabs(got) <= DBL_MAX && fabs(expected.value) <= DBL_MAX)) {

@@ -73,7 +73,8 @@ bool is_selected_by(const FamilyInfo& family, std::string_view word);
 struct Data {
   Family family = Family::normal;
   std::uint64_t seed = 1;
-  bool mirrored = false;  // A gets what the family puts in B, and the reverse
+  bool mirrored = false;       // A gets what the family puts in B, and the reverse
+  double imaginary_scale = 1;  // of complex operands, whose imaginary parts are another draw from the family
 };
 
 std::string family_label(const Data& data);

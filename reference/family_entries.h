@@ -22,8 +22,10 @@ struct Place {
   std::int64_t k;
   Random of_line;
   Random of_depth;  // the same in both operands
+  bool imaginary;
 
-  [[nodiscard]] GEMMSHIM_HOST_DEVICE Random own() const { return of_line[depth]; }
+  [[nodiscard]] GEMMSHIM_HOST_DEVICE Random own() const { return imaginary ? of_line[depth][2] : of_line[depth]; }
+  [[nodiscard]] GEMMSHIM_HOST_DEVICE float one_if(bool selected) const { return selected && !imaginary ? 1 : 0; }
   [[nodiscard]] GEMMSHIM_HOST_DEVICE bool on_diagonal() const { return depth == line % k; }
   [[nodiscard]] GEMMSHIM_HOST_DEVICE bool in_marked_channel() const { return depth == 5 % k; }
 };
@@ -189,11 +191,11 @@ GEMMSHIM_HOST_DEVICE inline float entry(Family family, const Place& at) {
     case Family::constant:
       return at.first ? 0.1F : 1.7F;
     case Family::identity:
-      return at.first ? x : at.on_diagonal() ? 1 : 0;
+      return at.first ? x : at.one_if(at.on_diagonal());
     case Family::permutation:
-      return at.first ? x : at.depth == (at.line * kPrime + 3) % at.k ? 1 : 0;
+      return at.first ? x : at.one_if(at.depth == (at.line * kPrime + 3) % at.k);
     case Family::one_hot:
-      return at.first ? x : at.depth == at.of_line.between(0, at.k - 1) ? 1 : 0;
+      return at.first ? x : at.one_if(at.depth == at.of_line.between(0, at.k - 1));
     case Family::integers:
       return integer(at, at.first ? 3000 : 1);
     case Family::integer_channel:
@@ -219,9 +221,11 @@ class OperandSource {
         lines_are_rows_(operand == Operand::a ? !problem.a.transposed()
                                               : operand == Operand::b && problem.b.transposed()),
         lengthen_(problem.type == Type::f64 && info(family_).kind != DataKind::exact),
+        imaginary_scale_(data.imaginary_scale),
         seed_(data.seed) {}
 
-  [[nodiscard]] GEMMSHIM_HOST_DEVICE double at(std::int64_t row, std::int64_t column, std::int64_t matrix) const {
+  [[nodiscard]] GEMMSHIM_HOST_DEVICE double at(std::int64_t row, std::int64_t column, std::int64_t matrix,
+                                               int part = 0) const {
     const std::int64_t line = lines_are_rows_ ? row : column;
     const std::int64_t depth = lines_are_rows_ ? column : row;
     const family_detail::Place place{first_,
@@ -231,8 +235,9 @@ class OperandSource {
                                      lines_are_rows_ ? extent.rows : extent.columns,
                                      lines_are_rows_ ? extent.columns : extent.rows,
                                      seed_[static_cast<int>(operand_)][matrix][line],
-                                     seed_[-1][depth]};
-    const double value = family_detail::entry(family_, place);
+                                     seed_[-1][depth],
+                                     part == 1};
+    const double value = family_detail::entry(family_, place) * (part == 1 ? imaginary_scale_ : 1);
     return lengthen_ ? value * (1 + 0x1p-24 * place.own()[1].uniform()) : value;
   }
 
@@ -244,6 +249,7 @@ class OperandSource {
   bool first_;
   bool lines_are_rows_;
   bool lengthen_;  // doubles get low bits that no float has
+  double imaginary_scale_;
   Random seed_;
 };
 

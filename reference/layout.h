@@ -9,7 +9,8 @@
 
 namespace gemmshim {
 
-static_assert(GemmProblem::kTypes == kRealTypes, "the references and tools/measure know only float and double");
+static_assert(GemmProblem::kTypes == (kRealTypes | type_set(Type::c32)),
+              "the references and tools/measure know no other");
 
 enum class Operand : std::uint8_t { a, b, c, bias };
 
@@ -51,28 +52,45 @@ GEMMSHIM_HOST_DEVICE inline std::int64_t offset_of(const Matrix& matrix, std::in
   return index * matrix.stride + column * matrix.ld + row;
 }
 
-// An entry of a strided batch of real matrices.
+// An entry of a strided batch. Part 1 of a complex one is its imaginary part.
 GEMMSHIM_HOST_DEVICE inline double load(Type type, const Matrix& matrix, std::int64_t row, std::int64_t column,
-                                        std::int64_t index) {
-  const std::int64_t offset = offset_of(matrix, row, column, index);
-  return type == Type::f32 ? static_cast<const float*>(matrix.data)[offset]
-                           : static_cast<const double*>(matrix.data)[offset];
+                                        std::int64_t index, int part = 0) {
+  const std::int64_t offset = offset_of(matrix, row, column, index) * parts_of(type) + part;
+  return is_single(type) ? static_cast<const float*>(matrix.data)[offset]
+                         : static_cast<const double*>(matrix.data)[offset];
 }
 
-GEMMSHIM_HOST_DEVICE inline void store(Type type, void* data, std::int64_t offset, double value) {
-  if (type == Type::f32) {
-    static_cast<float*>(data)[offset] = static_cast<float>(value);
+GEMMSHIM_HOST_DEVICE inline void store(Type type, void* data, std::int64_t offset, double value, int part = 0) {
+  if (is_single(type)) {
+    static_cast<float*>(data)[offset * parts_of(type) + part] = static_cast<float>(value);
   } else {
-    static_cast<double*>(data)[offset] = value;
+    static_cast<double*>(data)[offset * parts_of(type) + part] = value;
   }
 }
 
-// Such as "TN 4096x3072x2048", with "*16" after it for a batch and " f64" for doubles.
+// A part of a product's entry is the sum over `term` of these factors from A and B. A complex entry has 2k terms in
+// each: Re a Re b - Im a Im b, and Im a Re b + Re a Im b.
+GEMMSHIM_HOST_DEVICE inline double factor_of(const GemmProblem& problem, Operand operand, std::int64_t line,
+                                             std::int64_t term, std::int64_t index, int part_of_result = 0) {
+  const bool of_a = operand == Operand::a;
+  const Matrix& matrix = of_a ? problem.a : problem.b;
+  const bool complex = is_complex(problem.type);
+  const std::int64_t l = complex ? term / 2 : term;
+  const int part_of_b = complex ? static_cast<int>(term % 2) : 0;
+  const int part = of_a ? part_of_b ^ part_of_result : part_of_b;
+  const bool lines_are_rows = of_a != matrix.transposed();
+  const double value = load(problem.type, matrix, lines_are_rows ? line : l, lines_are_rows ? l : line, index, part);
+  const bool subtracted = of_a && part_of_result == 0;
+  return part == 1 && matrix.conjugated() != subtracted ? -value : value;
+}
+
+// Such as "TN 4096x3072x2048", with "*16" after it for a batch, and " f64" or " c32" for those types.
 inline std::string shape_name(const GemmProblem& problem) {
-  std::string name{problem.a.transposed() ? 'T' : 'N', problem.b.transposed() ? 'T' : 'N', ' '};
+  const auto letter = [](const Matrix& matrix) { return "NTRC"[static_cast<int>(matrix.op)]; };  // R only conjugates
+  std::string name{letter(problem.a), letter(problem.b), ' '};
   name += std::to_string(problem.m) + 'x' + std::to_string(problem.n) + 'x' + std::to_string(problem.k);
   if (problem.batch != 1) name += '*' + std::to_string(problem.batch);
-  if (problem.type == Type::f64) name += " f64";
+  if (problem.type != Type::f32) name += problem.type == Type::f64 ? " f64" : " c32";
   return name;
 }
 

@@ -2,7 +2,8 @@
 //
 // Every entry of one is held against the other's, within a bound made from the norms of its row and column. That bound
 // is loose, so each block also names the entry on which the two differ most. Those suspects, and a sample of entries
-// spread over the whole result, are then computed again in extended precision.
+// spread over the whole result, are then computed again in extended precision. Each part of a complex entry is judged
+// by itself, as an entry of the product's real form.
 #include "kernels/compare/common.cuh"
 #include "kernels/compare/operands.cuh"
 
@@ -35,7 +36,7 @@ __global__ void seed_shadow(const __grid_constant__ GemmCheck check) {
   for (std::int64_t number = first_item(); number < entry_count(problem); number += item_step()) {
     const Entry entry = entry_number(number, problem);
     constexpr Real kUnwritten = std::numeric_limits<Real>::quiet_NaN();
-    const Real start = operands.beta != 0 ? at<Real>(problem.c, entry, problem.pointer_arrays) : kUnwritten;
+    const Real start = operands.reads_c() ? at<Real>(problem.c, entry, problem.pointer_arrays) : kUnwritten;
     if (check.start.data) at<Real>(check.start, entry) = start;
     at<Real>(check.shadow, entry) = in_place ? start : kUnwritten;
     if (problem.pointer_arrays && entry.row == 0 && entry.column == 0) {
@@ -75,7 +76,7 @@ struct Bound {
 
 template <class Real>
 __device__ double start_of(const GemmCheck& check, const Operands<Real>& operands, const Entry& entry) {
-  return operands.beta != 0 ? at<Real>(check.start, entry) : 0;
+  return operands.reads_c() ? at<Real>(check.start, entry) : 0;
 }
 
 template <class Real>
@@ -84,11 +85,14 @@ __device__ Bound bound_of(const GemmCheck& check, const Operands<Real>& operands
   const LineNorms row = lines[entry.row];
   const LineNorms column = lines[check.vendor.m + entry.column];
   const double start = start_of(check, operands, entry);
+  const double twins_start = operands.complex ? start_of(check, operands, operands.twin_of(entry)) : 0;
   const double bias = operands.bias(entry);
   const double product = fmin(row.sum * column.max, row.max * column.sum);
-  return {fabs(operands.alpha) * product + fabs(operands.beta * start) + fabs(bias),
-          isfinite(row.max) && isfinite(column.max) && isfinite(start) && isfinite(bias) && isfinite(operands.alpha) &&
-              isfinite(operands.beta)};
+  const double alpha = fabs(operands.alpha.first) + fabs(operands.alpha.second);
+  const auto [beta, twins_beta] = operands.beta;
+  return {alpha * product + fabs(beta * start) + fabs(twins_beta * twins_start) + fabs(bias),
+          isfinite(row.max) && isfinite(column.max) && isfinite(start + twins_start) && isfinite(bias) &&
+              isfinite(alpha) && isfinite(beta + twins_beta)};
 }
 
 struct Findings {
@@ -113,7 +117,7 @@ template <class Real>
 __device__ Findings compare_entry(const GemmCheck& check, const Operands<Real>& operands, std::int64_t number) {
   const GemmProblem& problem = check.vendor;
   const Entry entry = entry_number(number, problem);
-  const double custom = at<Real>(check.shadow, entry);
+  const double custom = operands.result(check.shadow, entry);
   const double vendor = operands.d(entry);
   const Bound bound = bound_of(check, operands, entry);
   // Rounding to fewer bits can turn a tiny input to 0 or a huge one to Inf, and cuBLAS's GELU is approximate. The
@@ -181,14 +185,24 @@ __global__ void judge_entries(const __grid_constant__ GemmCheck check, int sampl
   if (number < 0) return;
   const Entry entry = entry_number(number, problem);
 
-  Reference reference;
-  for (std::int64_t l = threadIdx.x; l < operands.depth(); l += blockDim.x) {
-    reference.add_product(operands.a(entry.row, l, entry.matrix), operands.b(l, entry.column, entry.matrix));
+  // Only thread 0 gets it whole.
+  const auto scaled_sum = [&](const Entry& of, double alpha, double beta) {
+    Reference sum;
+    for (std::int64_t l = threadIdx.x; l < operands.depth(); l += blockDim.x)
+      sum.add_product(operands.a(of.row, l, of.matrix), operands.b(l, of.column, of.matrix));
+    reduce::merge_block(sum);
+    if (operands.depth() > 0) sum.scale(alpha);
+    sum.add_product(beta, start_of(check, operands, of));
+    return sum;
+  };
+  Reference reference = scaled_sum(entry, operands.alpha.first, operands.beta.first);
+  if (operands.complex) {
+    __syncthreads();
+    reference.merge(scaled_sum(operands.twin_of(entry), operands.for_twin(operands.alpha, entry),
+                               operands.for_twin(operands.beta, entry)));
+    if (!isfinite(reference.value.rounded())) reference.value = {nan("")};
   }
-  reduce::merge_block(reference);
   if (threadIdx.x != 0) return;
-  if (operands.depth() > 0) reference.scale(operands.alpha);
-  reference.add_product(operands.beta, start_of(check, operands, entry));
   reference.add_product(1, operands.bias(entry));
   // Whether an activation passes NaN on is a convention, on which compare_entries holds us to cuBLAS.
   const bool by_convention = problem.activation != Activation::none && !isfinite(reference.value.rounded());
@@ -201,7 +215,7 @@ __global__ void judge_entries(const __grid_constant__ GemmCheck check, int sampl
     if (sampled) atomicAdd(&path.squared_errors, error * error);
     atomic_max(&path.error_max, error);
   };
-  judge(workspace.tally.custom, at<Real>(check.shadow, entry));
+  judge(workspace.tally.custom, operands.result(check.shadow, entry));
   judge(workspace.tally.vendor, operands.d(entry));
 }
 
@@ -233,16 +247,27 @@ void enqueue_check(const GemmCheck& check, cudaStream_t stream) {
   publish_tally<<<1, samples, 0, stream>>>(check, samples);
 }
 
+// The type stays, as A, B and the scalars do.
+GemmCheck in_real_form(GemmCheck check) {
+  const int parts = parts_of(check.vendor.type);
+  check.vendor.m *= parts;
+  check.vendor.k *= parts;
+  for (Matrix* result : {&check.vendor.c, &check.vendor.d, &check.start, &check.shadow})
+    *result = result->stored_at(result->data, result->ld * parts, result->stride * parts);
+  return check;
+}
+
 }  // namespace
 
 GEMMSHIM_KERNEL_EXPORT LaunchStatus gemmshim_seed_shadow(const GemmCheck* check, const Launch* launch) noexcept {
-  const auto enqueue = with_type<GemmProblem::kTypes>(check->vendor.type, []<class T>(T) { return enqueue_seed<T>; });
-  return status_of([&](cudaStream_t stream) { enqueue(*check, stream); }, *launch);
+  const auto enqueue = with_type<kRealTypes>(real_part(check->vendor.type), []<class T>(T) { return enqueue_seed<T>; });
+  return status_of([&](cudaStream_t stream) { enqueue(in_real_form(*check), stream); }, *launch);
 }
 
 GEMMSHIM_KERNEL_EXPORT LaunchStatus gemmshim_check_gemm(const GemmCheck* check, const Launch* launch) noexcept {
-  const auto enqueue = with_type<GemmProblem::kTypes>(check->vendor.type, []<class T>(T) { return enqueue_check<T>; });
-  return status_of([&](cudaStream_t stream) { enqueue(*check, stream); }, *launch);
+  const auto enqueue =
+      with_type<kRealTypes>(real_part(check->vendor.type), []<class T>(T) { return enqueue_check<T>; });
+  return status_of([&](cudaStream_t stream) { enqueue(in_real_form(*check), stream); }, *launch);
 }
 
 }  // namespace gemmshim::compare

@@ -41,7 +41,7 @@ struct GemmCheck {
   GemmProblem custom;          // the same with a D of its own, which is also its C where the application's is
   Matrix start;                // a strided copy of C from before either ran; absent where beta is known to be 0
   Matrix shadow;               // custom.d as a strided batch, even where custom.d is an array of pointers
-  LineNorms* norms = nullptr;  // (m + n) batch of them
+  LineNorms* norms = nullptr;  // one for each line of the real form
   void* workspace = nullptr;
   Tally* tally = nullptr;
   bool vendor_lowered = false;

@@ -15,7 +15,8 @@ enum class Activation : std::uint8_t { none, relu, gelu };
 // D = activation(alpha op(A) op(B) + beta C + bias), already checked to be a valid call. In BLAS calls D is C.
 struct GemmProblem {
   static constexpr std::array<std::string_view, 1> kNames{"gemm"};
-  static constexpr TypeSet kTypes = kRealTypes;  // for which there are kernels, checks and references
+  static constexpr TypeSet kTypes =
+      kRealTypes | type_set(Type::c32);  // for which there are kernels, checks and references
 
   Type type = Type::f32;        // of the scalars, and the least that the sums have
   bool pointer_arrays = false;  // each `data` is a device array of `batch` pointers, and strides are unused
@@ -46,10 +47,16 @@ constexpr bool has_one_type(const GemmProblem& p) {
 
 constexpr bool may_read_c(const GemmProblem& problem) { return problem.beta.may_be_nonzero(); }
 
+// Whether a real epilogue cannot apply them to each part of a complex entry.
+constexpr bool may_have_complex_scalars(const GemmProblem& p) {
+  return is_complex(p.type) && (p.alpha.imag != 0 || p.beta.imag != 0 || p.alpha.device || p.beta.device);
+}
+
 constexpr const void* result_of(const GemmProblem& problem) { return problem.d.data; }
 
 constexpr Demand demand_of(const GemmProblem& p) {
-  const bool has_epilogue = p.activation != Activation::gelu || p.type == Type::f32;
+  const bool has_epilogue = is_complex(p.type) ? p.activation == Activation::none && p.bias.data == nullptr
+                                               : p.activation != Activation::gelu || p.type == Type::f32;
   const auto structured = [](const Matrix& matrix) { return matrix.structure != Structure::general; };
   return {has_one_type(p) && has_epilogue ? p.type : Type::none, structured(p.a) || structured(p.b) || structured(p.d)};
 }

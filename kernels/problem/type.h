@@ -52,6 +52,15 @@ inline constexpr TypeSet kRealTypes = type_set(Type::f32, Type::f64);
 constexpr bool is_complex(Type type) { return contains(0 GEMMSHIM_TYPES(GEMMSHIM_ROW), type); }
 #undef GEMMSHIM_ROW
 constexpr bool is_single(Type type) { return contains(type_set(Type::f32, Type::c32), type); }
+constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
+
+// An entry of type c32.
+struct alignas(8) ComplexFloat {
+  float real;
+  float imag;
+
+  bool operator==(const ComplexFloat&) const = default;
+};
 
 // Calls `visit` with a value of the C++ type of `type`, which is one of kTypes. A set that gains a type does not
 // compile until its visitors can take that one too.
@@ -63,6 +72,8 @@ constexpr auto with_type(Type type, auto visit) {
   }
   if constexpr (kFirst == Type::f32) {
     return visit(float{});
+  } else if constexpr (kFirst == Type::c32) {
+    return visit(ComplexFloat{});
   } else {
     static_assert(kFirst == Type::f64, "name this type's C++ type here");
     return visit(double{});

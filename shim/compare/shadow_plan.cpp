@@ -44,7 +44,7 @@ Layout layout_of(const GemmProblem& problem) {
   steps.stride = steps.ld * problem.n;
   if (strided) steps.stride = step_like(problem.d.stride, steps.stride, problem.type);
   const auto misalignment = problem.pointer_arrays ? 0 : reinterpret_cast<std::uintptr_t>(problem.d.data) % kAlignment;
-  const std::int64_t lines = (problem.m + problem.n) * problem.batch;
+  const std::int64_t lines = (problem.m * parts_of(problem.type) + problem.n) * problem.batch;
   layout.reads_c = may_read_c(problem);
   layout.norms = compare::kWorkspaceBytes;
   layout.pointers = layout.norms + aligned(lines * sizeof(compare::LineNorms));

@@ -6,6 +6,7 @@
 #include "kernels/activation/plan.h"
 #include "kernels/gemm/common/cost.h"
 #include "kernels/gpus/profile.h"
+#include "kernels/problem/real_form.h"
 #include "shim/policy/route_cache.h"
 
 namespace gemmshim {
@@ -73,7 +74,8 @@ bool wins_dgemm(const GemmProblem& problem, double estimated_us) {
 
 // One for each operation. The GPU has a profile.
 bool wins(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
-  if (problem.type == Type::f32) return wins_sgemm(problem, device, fit);
+  // cuBLAS runs CGEMM at about the rate of its real form.
+  if (is_single(problem.type)) return wins_sgemm(real_form(problem), device, fit);
   return problem.type == Type::f64 && matches_dgemm_error(problem) && wins_dgemm(problem, fit.estimated_us);
 }
 
@@ -131,8 +133,8 @@ Choice<Problem> choose(const Problem& problem, const DeviceInfo& device, const K
   };
   if constexpr (std::is_same_v<Problem, GemmProblem>) {
     static constinit RouteCache<Choice<GemmProblem>, 10> choices;
-    // The key holds no leading dimension, and kernels decline one that needs more than 32 bits.
-    if ((problem.a.ld | problem.b.ld | problem.c.ld | problem.d.ld | problem.aux.ld) >> 32 == 0)
+    // The key holds no leading dimension, and kernels decline one that needs more than 32 bits in its real form.
+    if ((problem.a.ld | problem.b.ld | problem.c.ld | problem.d.ld | problem.aux.ld) >> 31 == 0)
       return choices.get(route_key(problem, device, limits.allow_split, limits.scratch_cap, named), fresh);
   }
   return fresh();

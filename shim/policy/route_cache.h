@@ -19,7 +19,7 @@ struct RouteKey {
   Type type;
   Op op_a, op_b;
   Activation activation;
-  bool structured, pointer_arrays, reads_c, has_aux, allow_split;
+  bool structured, pointer_arrays, reads_c, complex_scalars, has_aux, allow_split;
   std::size_t scratch_cap;
   const GemmKernel* named;
   DeviceInfo device;
@@ -32,9 +32,23 @@ inline RouteKey route_key(const GemmProblem& problem, const DeviceInfo& device, 
                           std::size_t scratch_cap = 0, const GemmKernel* named = nullptr) {
   const auto& [type, arrays, activation, m, n, k, batch, alpha, beta, a, b, c, d, bias, aux] = problem;
   const auto [demanded_type, structured] = demand_of(problem);
-  return {m,           n,           k,          batch,  demanded_type,       a.op,
-          b.op,        activation,  structured, arrays, may_read_c(problem), aux.data != nullptr,
-          allow_split, scratch_cap, named,      device};
+  return {m,
+          n,
+          k,
+          batch,
+          demanded_type,
+          a.op,
+          b.op,
+          activation,
+          structured,
+          arrays,
+          may_read_c(problem),
+          may_have_complex_scalars(problem),
+          aux.data != nullptr,
+          allow_split,
+          scratch_cap,
+          named,
+          device};
 }
 
 // A new shape takes the slot of an older one. Threads share it, since glibc takes a preloaded library's thread-local

@@ -29,8 +29,6 @@ Library open_cublas() {
   throw std::runtime_error("cannot load libcublas.so.12 or libcublas.so.13: add its folder to LD_LIBRARY_PATH");
 }
 
-cublasOperation_t operation(bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
-
 int narrow(std::int64_t size) {
   if (size > INT32_MAX) throw std::runtime_error("sizes past 2^31 - 1 cannot be measured");
   return static_cast<int>(size);
@@ -40,12 +38,10 @@ template <class T, class Single, class Strided, class Arrays>
 std::function<void()> bind_gemm(cublasHandle_t handle, const GemmProblem& p, Single single, Strided strided,
                                 Arrays arrays) {
   return [=, m = narrow(p.m), n = narrow(p.n), k = narrow(p.k), batch = narrow(p.batch), lda = narrow(p.a.ld),
-          ldb = narrow(p.b.ld), ldd = narrow(p.d.ld), host_alpha = static_cast<T>(p.alpha.real),
-          host_beta = static_cast<T>(p.beta.real)] {
-    const T* alpha = p.alpha.device != nullptr ? static_cast<const T*>(p.alpha.device) : &host_alpha;
-    const T* beta = p.beta.device != nullptr ? static_cast<const T*>(p.beta.device) : &host_beta;
-    const cublasOperation_t transa = operation(p.a.transposed());
-    const cublasOperation_t transb = operation(p.b.transposed());
+          ldb = narrow(p.b.ld), ldd = narrow(p.d.ld), alpha_factor = factor(p.alpha, p.type),
+          beta_factor = factor(p.beta, p.type), transa = operation_of(p.a), transb = operation_of(p.b)] {
+    const auto* alpha = static_cast<const T*>(address_of(alpha_factor));
+    const auto* beta = static_cast<const T*>(address_of(beta_factor));
     if (p.pointer_arrays) {
       return check(
           arrays(handle, transa, transb, m, n, k, alpha, static_cast<const T* const*>(p.a.data), lda,
@@ -81,6 +77,11 @@ bool shim_is_preloaded() {
 void check(cublasStatus_t status, std::string_view what) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   throw std::runtime_error(std::string(what) + ": " + GEMMSHIM_CUBLAS(Door::vendor, cublasGetStatusName)(status));
+}
+
+cublasOperation_t operation_of(const Matrix& matrix) {
+  if (matrix.op == Op::conjugate) throw std::runtime_error("cuBLAS conjugates only what it transposes");
+  return matrix.conjugated() ? CUBLAS_OP_C : matrix.transposed() ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
 Cublas::Cublas(Door door, cublasMath_t math_mode)
@@ -122,6 +123,11 @@ std::function<void()> Cublas::prepare(const GemmProblem& problem) {
     return bind_gemm<float>(handle(), problem, GEMMSHIM_CUBLAS(door_, cublasSgemm_v2),
                             GEMMSHIM_CUBLAS(door_, cublasSgemmStridedBatched),
                             GEMMSHIM_CUBLAS(door_, cublasSgemmBatched));
+  }
+  if (problem.type == Type::c32) {
+    return bind_gemm<cuComplex>(handle(), problem, GEMMSHIM_CUBLAS(door_, cublasCgemm_v2),
+                                GEMMSHIM_CUBLAS(door_, cublasCgemmStridedBatched),
+                                GEMMSHIM_CUBLAS(door_, cublasCgemmBatched));
   }
   return bind_gemm<double>(handle(), problem, GEMMSHIM_CUBLAS(door_, cublasDgemm_v2),
                            GEMMSHIM_CUBLAS(door_, cublasDgemmStridedBatched),

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string_view>
 
+#include "kernels/gemm/common/strided_gemm.h"
 #include "tools/measure/cuda.h"
 
 namespace gemmshim {
@@ -26,6 +27,11 @@ bool shim_is_preloaded();
 
 // Throws std::runtime_error.
 void check(cublasStatus_t status, std::string_view what);
+
+cublasOperation_t operation_of(const Matrix& matrix);
+
+// What cuBLAS takes for alpha or beta.
+inline const void* address_of(const Factor& scalar) { return scalar.device != nullptr ? scalar.device : &scalar.bits; }
 
 // A handle of its own, on the default stream until another is set.
 class Cublas {

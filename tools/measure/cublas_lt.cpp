@@ -8,7 +8,7 @@
 namespace gemmshim {
 namespace {
 
-cudaDataType_t data_type(const GemmProblem& problem) { return problem.type == Type::f32 ? CUDA_R_32F : CUDA_R_64F; }
+cudaDataType_t data_type(const GemmProblem& problem) { return static_cast<cudaDataType_t>(problem.type); }
 
 cublasComputeType_t compute_type(const GemmProblem& problem, cublasMath_t math_mode) {
   if (problem.type == Type::f64) return CUBLAS_COMPUTE_64F;
@@ -38,8 +38,8 @@ std::shared_ptr<cublasLtMatmulDescOpaque_t> describe_operation(Door door, const 
     check(GEMMSHIM_CUBLAS(door, cublasLtMatmulDescSetAttribute)(created, attribute, &value, sizeof value),
           "describing a matmul");
   };
-  set(CUBLASLT_MATMUL_DESC_TRANSA, problem.a.transposed() ? CUBLAS_OP_T : CUBLAS_OP_N);
-  set(CUBLASLT_MATMUL_DESC_TRANSB, problem.b.transposed() ? CUBLAS_OP_T : CUBLAS_OP_N);
+  set(CUBLASLT_MATMUL_DESC_TRANSA, operation_of(problem.a));
+  set(CUBLASLT_MATMUL_DESC_TRANSB, operation_of(problem.b));
   set(CUBLASLT_MATMUL_DESC_POINTER_MODE,
       problem.alpha.device != nullptr ? CUBLASLT_POINTER_MODE_DEVICE : CUBLASLT_POINTER_MODE_HOST);
   set(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue(problem));
@@ -84,15 +84,11 @@ std::function<void()> Cublas::prepare_lt(const GemmProblem& problem, std::size_t
           a = describe_matrix(door_, problem, Operand::a, problem.a),
           b = describe_matrix(door_, problem, Operand::b, problem.b),
           c = describe_matrix(door_, problem, Operand::c, problem.c),
-          d = describe_matrix(door_, problem, Operand::c, problem.d),
-          short_alpha = static_cast<float>(problem.alpha.real), short_beta = static_cast<float>(problem.beta.real)] {
-    const auto address = [&](const Scalar& scalar, const float& as_float) -> const void* {
-      if (scalar.device != nullptr) return scalar.device;
-      return problem.type == Type::f32 ? static_cast<const void*>(&as_float) : &scalar.real;
-    };
-    check(matmul(lt, operation.get(), address(problem.alpha, short_alpha), problem.a.data, a.get(), problem.b.data,
-                 b.get(), address(problem.beta, short_beta), problem.c.data, c.get(), const_cast<void*>(problem.d.data),
-                 d.get(), nullptr, workspace->data(), workspace->bytes(), stream),
+          d = describe_matrix(door_, problem, Operand::c, problem.d), alpha = factor(problem.alpha, problem.type),
+          beta = factor(problem.beta, problem.type)] {
+    check(matmul(lt, operation.get(), address_of(alpha), problem.a.data, a.get(), problem.b.data, b.get(),
+                 address_of(beta), problem.c.data, c.get(), const_cast<void*>(problem.d.data), d.get(), nullptr,
+                 workspace->data(), workspace->bytes(), stream),
           "cublasLtMatmul");
   };
 }

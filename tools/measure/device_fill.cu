@@ -12,7 +12,7 @@ constexpr std::int64_t kMostBlocks = 4096;
 
 struct NanSource {
   Extent extent;
-  __device__ double at(std::int64_t, std::int64_t, std::int64_t) const { return NAN; }
+  __device__ double at(std::int64_t, std::int64_t, std::int64_t, int) const { return NAN; }
 };
 
 template <class Source>
@@ -21,7 +21,10 @@ __global__ void fill_entries(Source source, Type type, Matrix matrix, std::int64
     const std::int64_t row = i % source.extent.rows;
     const std::int64_t column = i / source.extent.rows % source.extent.columns;
     const std::int64_t index = i / source.extent.rows / source.extent.columns;
-    store(type, const_cast<void*>(matrix.data), offset_of(matrix, row, column, index), source.at(row, column, index));
+    for (int part = 0; part < parts_of(type); ++part) {
+      store(type, const_cast<void*>(matrix.data), offset_of(matrix, row, column, index),
+            source.at(row, column, index, part), part);
+    }
   }
 }
 

@@ -17,6 +17,8 @@ __host__ __device__ std::int64_t size_of(const Lattice& lattice) {
   return lattice.rows.count * lattice.columns.count * lattice.matrices.count;
 }
 
+__host__ __device__ std::int64_t term_count(const GemmProblem& problem) { return problem.k * parts_of(problem.type); }
+
 // A random index from the i-th of `count` equal ranges, so that no period of a kernel's tiling is missed.
 __device__ std::int64_t picked(Pick pick, std::int64_t i) {
   if (pick.count == pick.extent || i == 0) return i;
@@ -30,34 +32,31 @@ __device__ Position position_of(const Lattice& lattice, std::int64_t i) {
           picked(lattice.matrices, line / lattice.columns.count)};
 }
 
-// Loads kTile lines of one operand, kTile deep at a time, with neighbouring threads on neighbouring addresses.
+// Loads kTile lines of one operand, kTile terms at a time, with neighbouring threads on neighbouring addresses.
 class TileLoader {
  public:
-  __device__ TileLoader(const Matrix& matrix, bool lines_are_rows, Pick lines, std::int64_t first_line)
-      : matrix_(matrix),
-        lines_are_rows_(lines_are_rows),
+  __device__ TileLoader(Operand operand, bool lines_are_rows, Pick lines, std::int64_t first_line)
+      : operand_(operand),
         slot_(lines_are_rows ? threadIdx.x : threadIdx.y),
         step_(lines_are_rows ? threadIdx.y : threadIdx.x),
         line_(first_line + slot_ < lines.count ? picked(lines, first_line + slot_) : -1) {}
 
-  __device__ void load_into(double (&tile)[kTile][kTile + 1], const GemmProblem& problem, std::int64_t first_depth,
-                            std::int64_t index) const {
-    const std::int64_t depth = first_depth + step_;
-    const bool inside = line_ >= 0 && depth < problem.k;
-    tile[step_][slot_] =
-        inside ? load(problem.type, matrix_, lines_are_rows_ ? line_ : depth, lines_are_rows_ ? depth : line_, index)
-               : 0;
+  __device__ void load_into(double (&tile)[kTile][kTile + 1], const GemmProblem& problem, std::int64_t first_term,
+                            std::int64_t index, int part) const {
+    const std::int64_t term = first_term + step_;
+    const bool inside = line_ >= 0 && term < term_count(problem);
+    tile[step_][slot_] = inside ? factor_of(problem, operand_, line_, term, index, part) : 0;
   }
 
  private:
-  Matrix matrix_;
-  bool lines_are_rows_;
+  Operand operand_;
   int slot_;
   int step_;
   std::int64_t line_;
 };
 
-// A block sums one tile of the lattice over one slice of k.
+// A block sums one part of the entries of one tile of the lattice, over one slice of their terms. Sums lie as
+// [slice][entry][part].
 __global__ void sum_products(GemmProblem problem, Lattice lattice, std::int64_t slice_depth, Expected* sums) {
   __shared__ double a[kTile][kTile + 1];
   __shared__ double b[kTile][kTile + 1];
@@ -67,16 +66,17 @@ __global__ void sum_products(GemmProblem problem, Lattice lattice, std::int64_t 
   const std::int64_t first_column = blockIdx.x / row_tiles % column_tiles * kTile;
   const std::int64_t matrix = blockIdx.x / row_tiles / column_tiles;
   const std::int64_t index = picked(lattice.matrices, matrix);
-  const TileLoader from_a(problem.a, problem.a.op == Op::none, lattice.rows, first_row);
-  const TileLoader from_b(problem.b, problem.b.op != Op::none, lattice.columns, first_column);
+  const int part = blockIdx.z;
+  const TileLoader from_a(Operand::a, !problem.a.transposed(), lattice.rows, first_row);
+  const TileLoader from_b(Operand::b, problem.b.transposed(), lattice.columns, first_column);
 
   Expected sum;
-  for (std::int64_t depth = blockIdx.y * slice_depth; depth < (blockIdx.y + 1) * slice_depth && depth < problem.k;
-       depth += kTile) {
-    from_a.load_into(a, problem, depth, index);
-    from_b.load_into(b, problem, depth, index);
+  for (std::int64_t term = blockIdx.y * slice_depth;
+       term < (blockIdx.y + 1) * slice_depth && term < term_count(problem); term += kTile) {
+    from_a.load_into(a, problem, term, index, part);
+    from_b.load_into(b, problem, term, index, part);
     __syncthreads();
-    if (problem.type == Type::f32) {
+    if (is_single(problem.type)) {
       for (int i = 0; i < kTile; ++i) sum.add_short(a[i][threadIdx.x], b[i][threadIdx.y]);
     } else {
       for (int i = 0; i < kTile; ++i) sum.add(a[i][threadIdx.x], b[i][threadIdx.y]);
@@ -86,7 +86,8 @@ __global__ void sum_products(GemmProblem problem, Lattice lattice, std::int64_t 
   const std::int64_t row = first_row + threadIdx.x;
   const std::int64_t column = first_column + threadIdx.y;
   if (row < lattice.rows.count && column < lattice.columns.count) {
-    sums[blockIdx.y * size_of(lattice) + (matrix * lattice.columns.count + column) * lattice.rows.count + row] = sum;
+    const std::int64_t entry = (matrix * lattice.columns.count + column) * lattice.rows.count + row;
+    sums[(blockIdx.y * size_of(lattice) + entry) * gridDim.z + part] = sum;
   }
 }
 
@@ -94,9 +95,13 @@ __global__ void sum_products(GemmProblem problem, Lattice lattice, std::int64_t 
 __global__ void finish_entries(GemmProblem problem, Lattice lattice, std::int64_t slices, Expected* sums) {
   const std::int64_t i = std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
   if (i >= size_of(lattice)) return;
-  Expected sum = sums[i];
-  for (std::int64_t slice = 1; slice < slices; ++slice) sum.merge(sums[slice * size_of(lattice) + i]);
-  sums[i] = apply_epilogue(problem, sum, position_of(lattice, i));
+  const int parts = parts_of(problem.type);
+  Expected products[2];
+  for (std::int64_t slice = 0; slice < slices; ++slice) {
+    for (int part = 0; part < parts; ++part) products[part].merge(sums[(slice * size_of(lattice) + i) * parts + part]);
+  }
+  for (Position at = position_of(lattice, i); at.part < parts; ++at.part)
+    sums[i * parts + at.part] = apply_epilogue(problem, products[at.part], at, products[1 - at.part]);
 }
 
 __global__ void judge_entries(GemmProblem problem, Lattice lattice, const Expected* expected, double quantum,
@@ -104,8 +109,9 @@ __global__ void judge_entries(GemmProblem problem, Lattice lattice, const Expect
   Errors errors;
   const int thread = blockIdx.x * kThreads + threadIdx.x;
   for (std::int64_t i = thread; i < size_of(lattice); i += gridDim.x * kThreads) {
-    const Position at = position_of(lattice, i);
-    errors.add(problem, at, load(problem.type, problem.d, at.row, at.column, at.matrix), expected[i], quantum);
+    const int parts = parts_of(problem.type);
+    for (Position at = position_of(lattice, i); at.part < parts; ++at.part)
+      errors.add(problem, at, load_result(problem.type, problem.d, at), expected[i * parts + at.part], quantum);
   }
   for (int half = kThreads / 2; half > 0; half /= 2) {
     if (threadIdx.x >= half && threadIdx.x < 2 * half) of_threads[thread] = errors;
@@ -136,9 +142,10 @@ DeviceReference::DeviceReference(const GemmProblem& problem, Coverage coverage, 
   const std::int64_t tiles =
       ceil_div(lattice_.rows.count, kTile) * ceil_div(lattice_.columns.count, kTile) * lattice_.matrices.count;
   const std::int64_t slices = std::max<std::int64_t>(std::min(kBlocksToFillTheGpu / tiles, problem.k / 1024), 1);
-  const std::int64_t slice_depth = ceil_div(problem.k, slices * kTile) * kTile;
-  expected_ = DeviceBuffer(slices * size_of(lattice_) * sizeof(Expected));
-  sum_products<<<dim3(tiles, slices), dim3(kTile, kTile)>>>(problem, lattice_, slice_depth, expected_.data<Expected>());
+  const std::int64_t slice_depth = ceil_div(term_count(problem), slices * kTile) * kTile;
+  expected_ = DeviceBuffer(slices * size_of(lattice_) * parts_of(problem.type) * sizeof(Expected));
+  sum_products<<<dim3(tiles, slices, parts_of(problem.type)), dim3(kTile, kTile)>>>(problem, lattice_, slice_depth,
+                                                                                    expected_.data<Expected>());
   finish_entries<<<ceil_div(size_of(lattice_), kThreads), kThreads>>>(problem, lattice_, slices,
                                                                       expected_.data<Expected>());
   check(cudaGetLastError(), "computing the reference");

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/activation/aux_layout.h"
+#include "kernels/gemm/common/strided_gemm.h"
 #include "tools/measure/device_fill.h"
 
 namespace gemmshim {
@@ -45,8 +46,9 @@ GemmOperands::GemmOperands(const GemmCase& gemm, const Data& data) : plain_(gemm
 
 void GemmOperands::use_device_scalars() {
   for (Scalar* scalar : {&problem_.alpha, &problem_.beta}) {
-    tables_.push_back(plain_.type == Type::f32 ? DeviceBuffer::copy_of(std::vector{static_cast<float>(scalar->real)})
-                                               : DeviceBuffer::copy_of(std::vector{scalar->real}));
+    const std::uint64_t bits = factor(*scalar, plain_.type).bits;
+    tables_.push_back(plain_.type == Type::f32 ? DeviceBuffer::copy_of(std::vector{static_cast<std::uint32_t>(bits)})
+                                               : DeviceBuffer::copy_of(std::vector{bits}));
     *scalar = {NAN, 0, tables_.back().data()};
   }
 }
@@ -72,19 +74,19 @@ void GemmOperands::use_pointer_arrays() {
 void GemmOperands::fill(const Data& data) {
   data_ = data;
   for (Storage* input : {&a_, &b_, &c_, &bias_}) input->buffer.set_bytes(kNotANumber);
-  if (plain_.alpha.real != 0) {
+  if (plain_.alpha.may_be_nonzero()) {
     fill_on_device(plain_, Operand::a, plain_.a, data);
     fill_on_device(plain_, Operand::b, plain_.b, data);
   }
   if (plain_.bias.data != nullptr) fill_on_device(plain_, Operand::bias, plain_.bias, data);
-  if (plain_.beta.real != 0 && plain_.c.data != plain_.d.data) fill_on_device(plain_, Operand::c, plain_.c, data);
+  if (may_read_c(plain_) && plain_.c.data != plain_.d.data) fill_on_device(plain_, Operand::c, plain_.c, data);
   restore_output();
 }
 
 void GemmOperands::restore_output() {
   d_.buffer.set_bytes(kCanary);
   fill_with_nan_on_device(plain_, plain_.d);
-  if (plain_.beta.real != 0 && plain_.c.data == plain_.d.data) fill_on_device(plain_, Operand::c, plain_.c, data_);
+  if (may_read_c(plain_) && plain_.c.data == plain_.d.data) fill_on_device(plain_, Operand::c, plain_.c, data_);
 }
 
 const GemmOperands::Storage& GemmOperands::storage(Operand operand) const {

@@ -13,7 +13,7 @@ namespace gemmshim {
 
 // A call to make, before it has any memory.
 struct GemmCase {
-  GemmProblem problem;  // real, with no pointers; it has strides even where `pointer_arrays` is set
+  GemmProblem problem;  // with no pointers; it has strides even where `pointer_arrays` is set
   bool bias = false;
   bool c_apart_from_d = false;  // if not, the problem's D gives the layout of both
   bool device_scalars = false;

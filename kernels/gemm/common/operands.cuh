@@ -17,7 +17,7 @@ __device__ __forceinline__ T value_of(const Factor& factor) {
   if constexpr (std::is_same_v<T, float>) {
     return __uint_as_float(static_cast<std::uint32_t>(factor.bits));
   } else {
-    return __longlong_as_double(static_cast<long long>(factor.bits));
+    return std::bit_cast<T>(factor.bits);
   }
 }
 

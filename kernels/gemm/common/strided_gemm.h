@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <concepts>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -28,14 +27,14 @@ struct View {
 
 struct Factor {
   const void* device = nullptr;
-  std::uint64_t bits = 0;  // of the float or double, where it is not on the device
+  std::uint64_t bits = 0;  // of the value, where it is not on the device
 };
 
 constexpr Factor factor(const Scalar& scalar, Type type) {
-  return {scalar.device, with_type<GemmProblem::kTypes>(type, [&]<std::floating_point T>(T) -> std::uint64_t {
-            return std::bit_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(
-                static_cast<T>(scalar.real));
-          })};
+  static_assert((GemmProblem::kTypes & ~type_set(Type::f32, Type::c32, Type::f64)) == 0, "no other type fits");
+  const ComplexFloat single{static_cast<float>(scalar.real), static_cast<float>(scalar.imag)};
+  return {scalar.device,
+          is_single(type) ? std::bit_cast<std::uint64_t>(single) : std::bit_cast<std::uint64_t>(scalar.real)};
 }
 
 struct StridedGemm {

@@ -195,6 +195,10 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
     if (index > 0 && tile.short_side >= 2 * std::max<std::int64_t>(std::min(problem.m, problem.n), 8)) continue;
     const std::int64_t tiles = tile_count(problem, tile);
     const std::int64_t rounds = ceil_div(problem.k, std::int64_t{tile.fragments_in_flight} * kFragmentDepth);
+    // A deeper form of the tile before has nothing to keep in flight in a lone round, and leaves room for fewer warps.
+    if (rounds <= 1 && index > 0 && tile.long_side == kTiles[index - 1].long_side &&
+        tile.short_side == kTiles[index - 1].short_side)
+      continue;
     offer(Plan{index});
     for (int slices = 2; slices < kMostWarps && slices < 2 * rounds && tiles * slices <= kMostWorkItems; slices *= 2)
       offer(Plan{index, 4, slices});

@@ -15,8 +15,11 @@ __device__ __forceinline__ void redo_in_fp64(const Arguments& arguments, const J
                                              float (&accum)[Stages::kAccum]) {
   using OfLong = Patch<float, 1, 4, Stages::LongStep::kAlongK>;
   using OfShort = Patch<float, 1, 4, Stages::ShortStep::kAlongK>;
-  constexpr int kPassRows = Stages::kShort % 32 == 0 ? 32 : 24;  // as registers allow
-  constexpr int kFragments = 2;                                  // in flight
+  // The second tier sums even and odd terms apart. In a complex product's real form, an entry's mirror has them the
+  // other way round, and a diagonal entry's may cancel.
+  constexpr int kChains = Stages::kSecondTier ? 2 : 1;
+  constexpr int kPassRows = (Stages::kShort % 32 == 0 ? 32 : 24) / kChains;  // as registers allow
+  constexpr int kFragments = 2;                                              // in flight
   constexpr int kEights = kPassRows / 8;
   constexpr int kPassAccum = 4 * kEights;
   const StridedGemm& gemm = arguments.gemm;
@@ -41,7 +44,7 @@ __device__ __forceinline__ void redo_in_fp64(const Arguments& arguments, const J
   const unsigned lane = threadIdx.x % kWarp;
 #pragma unroll 1
   for (int first = 0; first < Stages::kShort; first += kPassRows) {
-    double wide[kEights][2][2] = {};
+    double wide[kChains][kEights][2][2] = {};
     unsigned extremes = 0;  // two bits for each of the lane's two long lines, and then for each of its short ones
 #pragma unroll 1
     for (int done = 0; done < depth; done += kFragments * kFragmentDepth) {
@@ -53,7 +56,8 @@ __device__ __forceinline__ void redo_in_fp64(const Arguments& arguments, const J
       for (int e = 0; e < kFragments * 4 * kEights; ++e) {
         const int f = e / (4 * kEights);
         const int l = e / kEights % 4;
-        ptx::mma_f64(wide[e % kEights][0], wide[e % kEights][1], a[f][0](0, l), a[f][1](0, l), b[f][e % kEights](0, l));
+        auto& sums = wide[l % kChains][e % kEights];
+        ptx::mma_f64(sums[0], sums[1], a[f][0](0, l), a[f][1](0, l), b[f][e % kEights](0, l));
         if constexpr (!Stages::kSecondTier) {
           if (e % kEights == 0) extremes |= extremes_of(a[f][0](0, l)) | extremes_of(a[f][1](0, l)) << 2;
           extremes |= extremes_of(b[f][e % kEights](0, l)) << 2 * (2 + e % kEights);
@@ -68,8 +72,9 @@ __device__ __forceinline__ void redo_in_fp64(const Arguments& arguments, const J
     float chosen[kPassAccum];
 #pragma unroll
     for (int e = 0; e < kPassAccum; ++e) {
-      double sum = wide[e / 4][e / 2 % 2][e % 2];
+      double sum = wide[0][e / 4][e / 2 % 2][e % 2];
       if constexpr (Stages::kSecondTier) {
+        sum += wide[1][e / 4][e / 2 % 2][e % 2];
         const double scale = __frcp_rn(scales->last_root(place.row_of(e), first + place.column_of(e)));
         sum *= scale * scale;
       }

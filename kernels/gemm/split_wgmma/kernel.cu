@@ -1,7 +1,9 @@
 // Any FP32 GEMM on Hopper, as three FP16 tensor-core products with a guard that keeps FP32's accuracy.
 // One launch packs both operands (pack.cuh), a second multiplies them (first_tier.cuh), and a third computes
 // the entries that the guard rejected (second_tier.cu). It wins wherever m and n are large enough to pay for packing.
+// A complex product is packed in its real form, and has one or two launches more (complex_passes.cuh).
 #include "kernels/enqueue.h"
+#include "kernels/gemm/split_wgmma/complex_passes.cuh"
 #include "kernels/gemm/split_wgmma/first_tier.cuh"
 #include "kernels/gemm/split_wgmma/pack.cuh"
 #include "kernels/gemm/split_wgmma/plan.h"
@@ -10,35 +12,94 @@
 namespace gemmshim::split_wgmma {
 namespace {
 
-bool enqueue_pack(const ProductArguments& product, const Launch& launch) {
+// A panel in the call's own type.
+struct Source {
+  StridedGemm gemm;
+  LineForm of_a;
+  LineForm of_b;
+};
+
+// The real product that the two tiers compute for a complex panel. Only the second reads its A and B.
+StridedGemm real_product(StridedGemm gemm, Form form, const ScratchLayout& layout, std::byte* scratch) {
+  gemm.m *= 2;
+  gemm.k *= 2;
+  gemm.c.ld *= 2;
+  gemm.d.ld *= 2;
+  const auto dense = [&](std::size_t offset, int run, int runs, bool along_k) {
+    return View{scratch + offset, std::int64_t{run} * runs * std::int64_t{sizeof(float)}, 0,
+                static_cast<std::uint32_t>(run), along_k};
+  };
+  const auto copy_of = [&](const View& source, std::size_t offset, int lines) {
+    return source.along_k ? dense(offset, round_up(gemm.k, 4), lines, true)
+                          : dense(offset, round_up(lines, 4), gemm.k, false);
+  };
+  gemm.a = copy_of(gemm.a, 0, gemm.m);
+  gemm.b = copy_of(gemm.b, layout.packed_b, gemm.n);
+  if (form == Form::complex_in_scratch) {
+    gemm.c = gemm.d = dense(layout.complex_sums, gemm.m, gemm.n, false);
+    gemm.alpha = factor({1}, Type::f32);
+    gemm.beta = {};
+    gemm.pointer_arrays = false;
+  }
+  return gemm;
+}
+
+bool enqueue_pack(const Source& source, Form form, const ProductArguments& product, const Launch& launch) {
   const StridedGemm& gemm = product.gemm;
   const Packing cover = packing(gemm.k);
   const auto log2 = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
-  const auto operand = [&](const View& view, const Packed& packed, const OperandFacts& facts, int rows) {
+  const auto operand = [&](const View& view, LineForm lines, const Packed& packed, const OperandFacts& facts,
+                           int rows) {
     return PackedOperand{
-        view, packed, facts, rows, log2(cover.row_groups), Divisor(ceil_div(rows, 8 * cover.row_groups))};
+        view, lines, packed, facts, rows, log2(cover.row_groups), Divisor(ceil_div(rows, 8 * cover.row_groups))};
   };
-  PackArguments arguments{.operands = {operand(gemm.a, product.a, product.rejects.of_a, gemm.m),
-                                       operand(gemm.b, product.b, product.rejects.of_b, gemm.n)},
-                          .alpha = gemm.alpha,
+  PackArguments arguments{.operands = {operand(source.gemm.a, source.of_a, product.a, product.rejects.of_a, gemm.m),
+                                       operand(source.gemm.b, source.of_b, product.b, product.rejects.of_b, gemm.n)},
+                          .alpha = source.gemm.alpha,
                           .rejected_count = product.rejects.count,
                           .turn = launch.turn,
                           .k = gemm.k,
                           .cluster_log2 = log2(cover.cluster),
-                          .pointer_arrays = gemm.pointer_arrays};
+                          .pointer_arrays = source.gemm.pointer_arrays};
   arguments.strips_of_a = static_cast<int>(arguments.operands[0].strips.value() * std::int64_t{gemm.batch});
   const std::int64_t strips = arguments.strips_of_a + arguments.operands[1].strips.value() * gemm.batch;
-  return enqueue<split_pack>(launch, {strips * cover.cluster, cover.warps * kWarp, 0, cover.cluster}, arguments);
+  const Grid grid{strips * cover.cluster, cover.warps * kWarp, 0, cover.cluster};
+  return form == Form::real ? enqueue<split_pack<float>>(launch, grid, arguments)
+                            : enqueue<split_pack<ComplexFloat>>(launch, grid, arguments);
 }
 
-LaunchStatus enqueue_panel(const StridedGemm& gemm, const Plan& plan, std::size_t scratch_bytes, const Launch& launch) {
-  const GemmProblem panel{.m = gemm.m, .n = gemm.n, .k = gemm.k, .batch = gemm.batch};
+// Before the first tier is enqueued: after that, cuBLAS could no longer take the call.
+bool load_later_kernels(const StridedGemm& gemm, Form form, const Launch& launch) {
+  return load_second_tier(gemm, launch) &&
+         (form == Form::real || (loaded_kernel<write_real_form>(launch) && loaded_kernel<scale_sums>(launch)));
+}
+
+bool enqueue_real_form(const Source& source, const ProductArguments& product, const Launch& launch) {
+  const WriteArguments arguments{
+      source.gemm, {source.of_a, source.of_b}, {product.gemm.a, product.gemm.b}, product.rejects.count, launch.turn};
+  return enqueue<write_real_form>(launch, {4 * launch.device.sm_count, kPassThreads, 0, 1, true}, arguments);
+}
+
+bool enqueue_scaling(const StridedGemm& gemm, const View& sums, const Launch& launch) {
+  const ScaleArguments arguments{gemm, static_cast<const ComplexFloat*>(sums.data),
+                                 std::int64_t{gemm.m} * gemm.n * gemm.batch, launch.turn};
+  return enqueue<scale_sums>(launch, {ceil_div(arguments.count, kPassThreads), kPassThreads}, arguments);
+}
+
+LaunchStatus enqueue_panel(const Source& source, const Plan& plan, std::size_t scratch_bytes, const Launch& launch) {
+  const GemmProblem panel = real_form({.type = plan.form == Form::real ? Type::f32 : Type::c32,
+                                       .m = source.gemm.m,
+                                       .n = source.gemm.n,
+                                       .k = source.gemm.k,
+                                       .batch = source.gemm.batch});
   const auto tiles = static_cast<int>(tile_count(panel));
-  Schedule schedule = schedule_of(tiles, gemm.k, plan, launch.device);
+  Schedule schedule = schedule_of(tiles, panel.k, plan, launch.device);
   // A smaller panel at an edge may have a longer last wave than there is room to slice.
   if (scratch_layout(panel, plan, schedule).end > scratch_bytes) schedule = {schedule.width, tiles};
   const ScratchLayout layout = scratch_layout(panel, plan, schedule);
   auto* scratch = static_cast<std::byte*>(launch.scratch);
+  const StridedGemm gemm =
+      plan.form == Form::real ? source.gemm : real_product(source.gemm, plan.form, layout, scratch);
   const int row_tiles = ceil_div(gemm.m, kTile);
   const int column_tiles = ceil_div(gemm.n, kTile);
   const int longest_job = ceil_div(steps_of(gemm.k), schedule.whole_tiles > 0 ? 1 : plan.slices);
@@ -65,18 +126,26 @@ LaunchStatus enqueue_panel(const StridedGemm& gemm, const Plan& plan, std::size_
   arguments.mapped = map_result(gemm, arguments.result_map);
   const Grid grid{arguments.grid.blocks(arguments.jobs), kProductThreads, sizeof(ProductShared),
                   schedule.paired ? 2 : 1, true};
-  if (!load_second_tier(gemm, launch) || !enqueue_pack(arguments, launch) ||
+  if (!load_later_kernels(gemm, plan.form, launch) || !enqueue_pack(source, plan.form, arguments, launch) ||
       !enqueue<split_product>(launch, grid, arguments))
     return LaunchStatus::refused;
-  return enqueue_second_tier(gemm, arguments.rejects, plan, launch) ? LaunchStatus::enqueued : LaunchStatus::failed;
+  Launch second_tier = launch;
+  second_tier.scratch = scratch + layout.second_tier_partials;
+  const bool enqueued = (plan.form == Form::real || enqueue_real_form(source, arguments, launch)) &&
+                        enqueue_second_tier(gemm, arguments.rejects, plan, second_tier) &&
+                        (plan.form != Form::complex_in_scratch || enqueue_scaling(source.gemm, gemm.d, launch));
+  return enqueued ? LaunchStatus::enqueued : LaunchStatus::failed;
 }
 
 }  // namespace
 
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch) {
-  const std::optional<GemmProblem> size = panel_under(launch.scratch_cap, problem, plan, launch.device);
+  std::optional<GemmProblem> size = panel_under(launch.scratch_cap, real_form(problem), plan, launch.device);
+  if (!size) return LaunchStatus::refused;
+  const std::size_t bytes = scratch_bytes(*size, plan, launch.device);
+  size->m /= parts_of(problem.type);
   return enqueue_panels(problem, size, [&](const StridedGemm& panel) {
-    return enqueue_panel(panel, plan, scratch_bytes(*size, plan, launch.device), launch);
+    return enqueue_panel({panel, form_of_a(problem), form_of_b(problem)}, plan, bytes, launch);
   });
 }
 

@@ -20,6 +20,7 @@ inline constexpr int kPieceDepth = kPackStepsPerWarp * kStepDepth;
 
 struct PackedOperand {
   View source;
+  LineForm form;  // if it is complex; the rest is of its real form
   Packed packed;
   OperandFacts facts;
   int rows;
@@ -70,17 +71,30 @@ struct PackPiece {
     }
   }
 
+  // The same for complex entries, whose parts count as two.
+  __device__ __forceinline__ void load(const ComplexFloat* first, const View& view, int depth) {
+    __builtin_assume(__isGlobal(first));
+    const std::uint32_t step = ptx::opaque(view.along_k ? 1 : view.ld);
+#pragma unroll
+    for (int e = 0; e < kEntries; e += 2) {
+      const ComplexFloat z = depth_of(e) < depth ? *lines_on(first, depth_of(e) / 2, step) : ComplexFloat{};
+      entries[e] = z.real;
+      entries[e + 1] = z.imag;
+    }
+  }
+
   // `scale` brings the row's largest entry to the top of FP16's range. The others are this lane's places in the first
-  // step.
-  __device__ __forceinline__ void store(float scale, std::byte* highs, std::byte* lows, int steps) const {
+  // step. `arranged` gives each pair of entries its signs and order, which change no fact of a line.
+  template <class Arranged>
+  __device__ __forceinline__ void store(float scale, std::byte* highs, std::byte* lows, int steps,
+                                        Arranged arranged) const {
 #pragma unroll
     for (int s = 0; s < kPackStepsPerWarp; ++s) {
       Vector<__half2, 4> high;
       Vector<__half2, 4> low;
 #pragma unroll
       for (int pair = 0; pair < 4; ++pair) {
-        const float x = entries[8 * s + 2 * pair] * scale;
-        const float y = entries[8 * s + 2 * pair + 1] * scale;
+        const auto [x, y] = arranged(entries[8 * s + 2 * pair] * scale, entries[8 * s + 2 * pair + 1] * scale);
         high.at[pair] = __floats2half2_rn(x, y);
         const float2 rounded = __half22float2(high.at[pair]);
         low.at[pair] = __floats2half2_rn((x - rounded.x) * kLowScale, (y - rounded.y) * kLowScale);
@@ -99,8 +113,11 @@ struct PackPiece {
   }
 };
 
+// T is float or ComplexFloat.
+template <class T>
 __global__ __launch_bounds__(kMostPackWarps* kWarp,
                              2) void split_pack(const __grid_constant__ PackArguments arguments) {
+  constexpr bool kComplex = std::is_same_v<T, ComplexFloat>;
   __shared__ LineTally block_tallies[8 * kMostPackWarps];
   __shared__ LineTally cluster_tallies[kMostClusterBlocks][8];  // a cluster has one group of rows
   __shared__ ptx::Barrier tallies_arrived;
@@ -133,17 +150,22 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
   }
   __syncthreads();
   // With alpha == 0 nothing is read, and every line counts as zeros.
-  const int depth = value_of<float>(arguments.alpha) == 0 ? 0 : arguments.k;
+  const int depth = value_of<T>(arguments.alpha) == T{} ? 0 : arguments.k;
 
   const auto facts = [&] { return operand.facts.of_tile(batch, 0) + row; };
   if (keeps_facts) facts()->small = 0;
   PackPiece piece;
   const auto load = [&](int start) {
     const View& view = operand.source;
-    const float* matrix = matrix_of<float>(view, arguments.pointer_arrays, batch);
+    const T* matrix = matrix_of<T>(view, arguments.pointer_arrays, batch);
     const int l = start + lane % 4 * 4;
-    piece.load(matrix + view.index(min(row, operand.rows - 1), l), view, arguments.k - l,
-               arguments.k % 4 == 0 && vector_aligned<4>(matrix, view.ld));
+    const unsigned line = min(row, operand.rows - 1);
+    if constexpr (kComplex) {
+      piece.load(matrix + view.index(operand.form.source_of(line), l / 2), view, arguments.k - l);
+    } else {
+      piece.load(matrix + view.index(line, l), view, arguments.k - l,
+                 arguments.k % 4 == 0 && vector_aligned<4>(matrix, view.ld));
+    }
   };
   LineTally tally = LineTally::empty();
   int start = (rank * pieces_in_block + piece_in_block) * kPieceDepth;
@@ -167,6 +189,11 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
     tally = LineTally::empty();
     for (int other = lane % 4; other < blocks; other += 4) tally.merge(cluster_tallies[other][row_in_strip]);
     tally.merge_lanes();
+  }
+  // In whole complex entries, as their parts may yet change places.
+  if (kComplex) {
+    tally.first &= ~1;
+    tally.last |= 1;
   }
   if (keeps_facts) tally.write(*facts(), arguments.k);
   if (strip == 0 && rank == 0) {
@@ -193,7 +220,10 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
                              std::uint64_t{step} * kPackedStepBytes + place / 8 * kEightLinesBytes +
                              lane % 4 * kPlaneBytes + place % 8 * 16;
     constexpr int kSecond = kPlanesOfPiece * kPlaneBytes;
-    piece.store(scale, first_piece + (of_b ? kSecond : 0), first_piece + (of_b ? 0 : kSecond), steps - step);
+    piece.store(scale, first_piece + (of_b ? kSecond : 0), first_piece + (of_b ? 0 : kSecond), steps - step,
+                [&](float x, float y) {
+                  return kComplex ? operand.form.entries(x, y, row) : EntryPair<float>{x, y};
+                });
     if (const unsigned small = has_small ? piece.count_small(scale) : 0) atomicAdd(&facts()->small, small);
   }
 }

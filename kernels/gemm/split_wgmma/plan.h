@@ -12,6 +12,7 @@
 #include "kernels/gemm/split_direct/plan.h"
 #include "kernels/integer_math.h"
 #include "kernels/launch.h"
+#include "kernels/problem/real_form.h"
 #include "kernels/registry.h"
 
 namespace gemmshim::split_wgmma {
@@ -31,12 +32,26 @@ constexpr std::int64_t tile_count(const GemmProblem& panel) {
   return ceil_div(panel.m, kTile) * ceil_div(panel.n, kTile) * panel.batch;
 }
 
+// What a call is. All sizes in this file are those of its real form.
+enum class Form : int {
+  real,
+  complex,
+  complex_in_scratch,  // whose sums go there first, as the real epilogue cannot finish them
+};
+
+// The second tier has one way to find the matrices of a batch, and those of a complex one's operands lie in scratch.
+constexpr Form form_of(const GemmProblem& problem) {
+  if (!is_complex(problem.type)) return Form::real;
+  return may_have_complex_scalars(problem) || problem.pointer_arrays ? Form::complex_in_scratch : Form::complex;
+}
+
 // How every tile of a call divides k, whichever blocks do the work. This alone fixes the order of summation.
 struct Plan {
   int slices = 1;              // whose sums are added in order
   int block_steps = 0;         // the most that one running sum covers; a longer slice is the sum of several
   int second_tier_slices = 1;  // likewise, for the entries that the guard rejects
   int second_tier_block_depth = 0;
+  Form form = Form::real;
 };
 
 // One block can add up all slices of a tile only if each is one running sum: it has room for one more total, not two.
@@ -74,10 +89,13 @@ constexpr std::size_t packed_bytes(std::int64_t lines, const GemmProblem& panel)
   return static_cast<std::size_t>(ceil_div(lines, kTile) * panel.batch) * steps_of(panel.k) * kPackedStepBytes;
 }
 
-// Byte offsets in scratch memory. Packed A is at 0, and so are the second tier's partial sums, which come later.
+// Byte offsets in scratch memory. Packed A is at 0. What the second tier needs takes the place of what the first is
+// done with.
 struct ScratchLayout {
   std::size_t packed_b;
   std::size_t partials;
+  std::size_t second_tier_partials;
+  std::size_t complex_sums;
   std::size_t facts_a;
   std::size_t facts_b;
   std::size_t masks;
@@ -94,8 +112,12 @@ constexpr ScratchLayout scratch_layout(const GemmProblem& panel, const Plan& pla
   const std::size_t parts = schedule.paired ? 0 : static_cast<std::size_t>(schedule.sliced_tiles) * plan.slices;
   ScratchLayout layout{.packed_b = packed_bytes(panel.m, panel)};
   layout.partials = layout.packed_b + packed_bytes(panel.n, panel);
-  layout.facts_a = std::max(layout.partials + parts * kTile * kTile * sizeof(float),
-                            split_direct::scratch_bytes(panel, second_tier_plan(plan.second_tier_slices)));
+  layout.second_tier_partials = plan.form == Form::real ? 0 : layout.partials;
+  layout.complex_sums = std::max(
+      layout.partials + parts * kTile * kTile * sizeof(float),
+      layout.second_tier_partials + split_direct::scratch_bytes(panel, second_tier_plan(plan.second_tier_slices)));
+  layout.facts_a =
+      layout.complex_sums + (plan.form == Form::complex_in_scratch ? tiles * kTile * kTile * sizeof(float) : 0);
   layout.facts_b = layout.facts_a + facts_bytes(panel.m);
   layout.masks = layout.facts_b + facts_bytes(panel.n);
   layout.rejected_tiles = layout.masks + tiles * kTileMaskBytes;
@@ -253,11 +275,23 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
   }
 }
 
-inline Fit fit(const Model& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
+// Of the launches that only a complex product has.
+constexpr double complex_passes_us(const GemmProblem& problem, const DeviceInfo& device, Form form) {
+  constexpr double kLaunchUs = 2.5;
+  if (form == Form::real) return 0;
+  return form == Form::complex ? kLaunchUs
+                               : 2 * kLaunchUs + 2.5 * result_bytes(problem) / bytes_per_us(problem, device);
+}
+
+inline Fit fit(const Model& model, const GemmProblem& given, const DeviceInfo& device, std::size_t scratch_cap) {
+  if (!fits_strided_gemm(given)) return {Decline::shape};
+  const GemmProblem problem = real_form(given);
   if (!fits_strided_gemm(problem)) return {Decline::shape};
   if (!splits(problem)) return {Decline::too_small};
-  const Costed<Plan> best = search(model, problem, device);
+  Costed<Plan> best = search(model, problem, device);
   if (!best.found()) return {Decline::shape};
+  best.plan.form = form_of(given);
+  best.us += complex_passes_us(problem, device, best.plan.form);
   return fit_of_panel(panel_under(scratch_cap, problem, best.plan, device), best,
                       [&](const GemmProblem& panel) { return scratch_bytes(panel, best.plan, device); });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -83,6 +84,27 @@ std::function<void()> work_of(const Product& product, bool device_scalars, bool 
   };
 }
 
+// Only column-major, and with no epilogue.
+std::function<void()> complex_work_of(const Product& p, bool device_scalars) {
+  using Complex = std::complex<float>;
+  const auto read = [](const void* scalar) { return *static_cast<const Complex*>(scalar); };
+  const Complex host_alpha = device_scalars ? 0 : read(p.alpha);
+  const Complex host_beta = device_scalars ? 0 : read(p.beta);
+  return [=] {
+    const Complex alpha = device_scalars ? read(p.alpha) : host_alpha;
+    const Complex beta = device_scalars ? read(p.beta) : host_beta;
+    const auto op = [](cublasOperation_t given) { return static_cast<CBLAS_TRANSPOSE>(int{CblasNoTrans} + given); };
+    for (std::int64_t item = 0; item < p.batch; ++item) {
+      const auto first = [&](const Matrix& matrix) {
+        return p.pointer_arrays ? static_cast<const Complex* const*>(matrix.data)[item]
+                                : static_cast<const Complex*>(matrix.data) + item * matrix.stride;
+      };
+      cblas_cgemm(CblasColMajor, op(p.transa), op(p.transb), p.m, p.n, p.k, &alpha, first(p.a), p.a.ld, first(p.b),
+                  p.b.ld, &beta, const_cast<Complex*>(first(p.d)), p.d.ld);
+    }
+  };
+}
+
 bool holds(const Matrix& matrix, cublasOperation_t op, std::int64_t rows, std::int64_t columns) {
   const bool known = op == CUBLAS_OP_N || op == CUBLAS_OP_T || op == CUBLAS_OP_C;
   return known && matrix.ld >= std::max<std::int64_t>((op == CUBLAS_OP_N) != matrix.row_major ? rows : columns, 1);
@@ -110,6 +132,8 @@ cublasStatus_t multiply(const Product& product, cudaStream_t stream, cublasMath_
     launched = fake_cuda_launch(stream, tf32 ? "fake_tf32gemm" : "fake_sgemm", work_of<float>(p, device_scalars, tf32));
   } else if (p.type == CUDA_R_64F) {
     launched = fake_cuda_launch(stream, "fake_dgemm", work_of<double>(p, device_scalars, false));
+  } else if (p.type == CUDA_C_32F && p.c.data == p.d.data && !p.a.row_major && !p.b.row_major && !p.d.row_major) {
+    launched = fake_cuda_launch(stream, "fake_cgemm", complex_work_of(p, device_scalars));
   } else {
     launched = fake_cuda_launch(stream, "fake_other_gemm", [] {});
   }

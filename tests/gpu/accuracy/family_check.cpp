@@ -25,8 +25,8 @@ GemmCase dense_case(const char* transposes, std::int64_t m, std::int64_t n, std:
                              .n = n,
                              .k = k,
                              .batch = batch,
-                             .a{.op = op_of(transposes[0] == 'T')},
-                             .b{.op = op_of(transposes[1] == 'T')}})};
+                             .a{.op = op_of(transposes[0] != 'N', transposes[0] == 'C')},
+                             .b{.op = op_of(transposes[1] != 'N', transposes[1] == 'C')}})};
 }
 
 std::string_view only_kernel() {

@@ -42,6 +42,7 @@ TEST_F(HeavyPreloaded, KeepsThePromiseOnLargerProducts) {
   GemmCase batched = dense_case("TN", 128, 128, 64, 96);
   batched.problem.pointer_arrays = batched.device_scalars = true;
   check_families(batched);
+  check_families({in_type(Type::c32, dense_case("CN", 1024, 1024, 512).problem)});
 }
 
 // Otherwise the tests above, and every benchmark, could be comparing cuBLAS with itself.

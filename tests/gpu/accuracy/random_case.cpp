@@ -91,14 +91,35 @@ RandomCase random_case(std::uint64_t seed) {
   return drawn;
 }
 
+RandomCase random_complex_case(std::uint64_t seed) {
+  Dice dice(seed);
+  GemmProblem problem{.m = 64 + dice.size(1, 600), .k = 64 + dice.size(1, 1400), .batch = dice.among({1, 1, 2, 5})};
+  problem.n = std::max<std::int64_t>(180'000 / (problem.m * problem.batch), 128) + dice.between(1, 100);
+  for (Matrix* input : {&problem.a, &problem.b}) input->op = dice.among({Op::none, Op::transpose, Op::adjoint});
+  problem.alpha = dice.among<Scalar>({{1}, {1}, {-0.75}, {0}, {0, 1}, {0.5, -2.5}});
+  problem.beta = dice.among<Scalar>({{0}, {0}, {1}, {-1.5}, {0, -1}, {0.25, 2}});
+  problem.pointer_arrays = dice.one_in(problem.batch > 1 ? 2 : 10);
+  RandomCase drawn{.gemm = {.problem = in_type(Type::c32, problem),
+                            .c_apart_from_d = !problem.pointer_arrays && dice.one_in(4),
+                            .device_scalars = dice.one_in(4)},
+                   .data = {.seed = seed, .mirrored = dice.one_in(2)},
+                   .scratch_cap = dice.among<std::size_t>({kDefaultScratchCap, 16 << 20, 6 << 20})};
+  draw_layout(dice, drawn.gemm);
+  for (Matrix* input : {&drawn.gemm.problem.a, &drawn.gemm.problem.b}) {
+    if (input->stride == input->ld) input->stride = 0;  // matrices that partly overlap are filled in no fixed order
+  }
+  if (dice.one_in(2)) drawn.data.family = families()[dice.between(0, std::ssize(families()) - 1)].family;
+  return drawn;
+}
+
 std::string describe(const RandomCase& drawn) {
   const GemmCase& gemm = drawn.gemm;
   const GemmProblem& p = gemm.problem;
   return fmt::format(
-      "{} seed {} alpha {} beta {} ld {},{},{},{} stride {},{},{},{} misaligned {} cap {}MB{}{}{}{}{} | {}",
-      shape_name(p), drawn.data.seed, p.alpha.real, p.beta.real, p.a.ld, p.b.ld, p.c.ld, p.d.ld, p.a.stride, p.b.stride,
-      p.c.stride, p.d.stride, fmt::join(gemm.misalignment, ","), drawn.scratch_cap >> 20,
-      gemm.device_scalars ? " device-scalars" : "", p.pointer_arrays ? " pointer-arrays" : "",
+      "{} seed {} alpha {},{} beta {},{} ld {},{},{},{} stride {},{},{},{} misaligned {} cap {}MB{}{}{}{}{} | {}",
+      shape_name(p), drawn.data.seed, p.alpha.real, p.alpha.imag, p.beta.real, p.beta.imag, p.a.ld, p.b.ld, p.c.ld,
+      p.d.ld, p.a.stride, p.b.stride, p.c.stride, p.d.stride, fmt::join(gemm.misalignment, ","),
+      drawn.scratch_cap >> 20, gemm.device_scalars ? " device-scalars" : "", p.pointer_arrays ? " pointer-arrays" : "",
       gemm.c_apart_from_d ? " C-apart" : "", gemm.bias ? " bias" : "",
       p.activation == Activation::none   ? ""
       : p.activation == Activation::relu ? " relu"

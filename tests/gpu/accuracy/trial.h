@@ -57,8 +57,8 @@ class Trial {
   [[nodiscard]] DataKind kind() const {
     const GemmProblem& problem = operands_.plain();
     const DataKind of_family = info(drawn_.data.family).kind;
-    const bool bare_product = problem.alpha.real == 1 && problem.beta.real == 0 && !drawn_.gemm.bias &&
-                              problem.activation != Activation::gelu;
+    const bool bare_product = problem.alpha.real == 1 && problem.alpha.imag == 0 && !may_read_c(problem) &&
+                              !drawn_.gemm.bias && problem.activation != Activation::gelu;
     return of_family == DataKind::constant || (of_family == DataKind::exact && bare_product) ? of_family
                                                                                              : DataKind::hard;
   }

@@ -88,7 +88,8 @@ TEST_P(SoundKernels, PassAndTheProgramGetsCublassOwnBits) {
   EXPECT_GT(both, lines.size() / 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(Compare, SoundKernels, testing::Values("odd_calls", "every_family", "reductions"),
+INSTANTIATE_TEST_SUITE_P(Compare, SoundKernels,
+                         testing::Values("odd_calls", "complex_calls", "every_family", "reductions"),
                          [](const auto& test) { return test.param; });
 
 TEST(Compare, AddsNoWaitForTheGpuAndKeepsToItsSample) {

@@ -50,6 +50,14 @@ void odd_calls() {
   }
 }
 
+void complex_calls() {
+  Cublas cublas(Door::preloaded);
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    const RandomCase drawn = random_complex_case(seed);
+    multiply(cublas, describe(drawn), drawn.gemm, drawn.data);
+  }
+}
+
 void every_family() {
   Cublas cublas(Door::preloaded);
   for (const FamilyInfo& family : families())
@@ -92,11 +100,9 @@ void behind_a_held_stream() {
 
 int main(int argc, char** argv) try {
   using namespace gemmshim::test;
-  const std::map<std::string_view, void (*)()> scenarios{{"one_product", one_product},
-                                                         {"odd_calls", odd_calls},
-                                                         {"every_family", every_family},
-                                                         {"reductions", reductions},
-                                                         {"behind_a_held_stream", behind_a_held_stream}};
+  const std::map<std::string_view, void (*)()> scenarios{
+      {"one_product", one_product},   {"odd_calls", odd_calls},   {"complex_calls", complex_calls},
+      {"every_family", every_family}, {"reductions", reductions}, {"behind_a_held_stream", behind_a_held_stream}};
   for (int i = 1; i < argc; ++i) scenarios.at(argv[i])();
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

@@ -21,5 +21,7 @@ gemmshim_add_gpu_test(contract_process_gpu_test ${common} SHARDS 3 ENVIRONMENT O
                       SOURCES process_test.cpp precision_test.cpp)
 gemmshim_add_gpu_test(contract_activation_gpu_test ${common} LIBRARIES CUDA::cublasLt SOURCES activation_test.cpp
                       ENVIRONMENT GEMMSHIM_MODE=custom)
+gemmshim_add_gpu_test(contract_complex_gpu_test ${common} LIBRARIES CUDA::cublasLt SOURCES complex_test.cpp
+                      ENVIRONMENT GEMMSHIM_MODE=custom)
 gemmshim_add_gpu_test(contract_memory_gpu_test ${common} ALONE NO_SANITIZER SOURCES memory_test.cpp
                       ENVIRONMENT GEMMSHIM_MODE=custom GEMMSHIM_SCRATCH_MB=128)

@@ -38,6 +38,24 @@ TEST(Routing, AutoForwardsOnAGpuThatWasNotMeasured) {
   EXPECT_THAT(run.calls({"reason"}), ElementsAre("gpu_not_measured", "gpu_not_measured"));
 }
 
+TEST(Routing, AComplexProductIsRoutedWhereAKernelTakesItsShape) {
+  const Logged run = run_custom({"cgemm=64", "side=430", "cgemm=64"});
+  EXPECT_EQ(run.out, "0 448 64\n0 448 64\n");
+  EXPECT_THAT(run.calls({"route", "reason", "precision"}),
+              ElementsAre("vendor shape fp32", "custom mode_custom fp32-split"));
+}
+
+TEST(Routing, CompareModeFindsOneWrongPartOfAComplexEntry) {
+  const auto largest_error = [](const char* fault) {
+    const Logged run =
+        run_steps({"side=430", "cgemm=64"}, {{"GEMMSHIM_MODE", "compare"}, {"FAKE_KERNELS_FAULT", fault}});
+    EXPECT_EQ(run.out, "0 448 64\n");
+    return std::stod(run.calls({"custom_error_max"}).at(0));
+  };
+  EXPECT_EQ(largest_error(""), 0);
+  EXPECT_GT(largest_error("edge"), 1000);
+}
+
 TEST(Routing, TheStreamIsReadOnEachCall) {
   EXPECT_THAT(run_custom({"sgemm", "stream=2", "sgemm", "stream=1", "sgemm"}).calls({"stream"}),
               ElementsAre("0x0", "0x2", "0x1"));

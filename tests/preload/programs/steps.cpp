@@ -78,6 +78,20 @@ void dgemm(int beta) {
   }));
 }
 
+// i times the adjoint of a matrix full of 1 + 2i, times one full of 3 - i, so `depth` times 7 + i in every entry.
+void cgemm(int depth) {
+  cublasHandle_t handle = shared_handle();
+  const DeviceArray<cuComplex> a(std::vector<cuComplex>(side * depth, {1, 2}));
+  const DeviceArray<cuComplex> b(std::vector<cuComplex>(side * depth, {3, -1}));
+  const DeviceArray<cuComplex> c(std::vector<cuComplex>(side * side, {-1, -1}));
+  const cuComplex alpha{0, 1};
+  const cuComplex beta{0, 0};
+  const int status = cublasCgemm_v2(handle, CUBLAS_OP_C, kN, side, side, depth, &alpha, a.data(), depth, b.data(),
+                                    depth, &beta, c.data(), side);
+  const cuComplex last = c.read().back();
+  std::printf("%d %g %g\n", status, last.x, last.y);
+}
+
 void gemm_ex(int compute_type, int algorithm) {
   print(multiply([&](float* a, float* b, float* c) {
     return cublasGemmEx(shared_handle(), kN, kN, side, side, side, &kOne, a, CUDA_R_32F, side, b, CUDA_R_32F, side,
@@ -239,6 +253,7 @@ std::map<std::string_view, void (*)(int)> all_steps() {
          }));
        }},
       {"dgemm_beta", dgemm},
+      {"cgemm", cgemm},
       {"gemm_ex", [](int compute_type) { gemm_ex(compute_type, CUBLAS_GEMM_DEFAULT); }},
       {"gemm_ex_algorithm", [](int algorithm) { gemm_ex(CUBLAS_COMPUTE_32F, algorithm); }},
       {"lt", [](int compute_type) { lt_matmul(compute_type, 0); }},

@@ -16,7 +16,7 @@ Rule conditions_of(const Replayable& call) {
   const auto exactly = [](std::optional<std::int64_t> size) { return size ? SizeRange{*size, *size} : SizeRange{}; };
   const Outline is = std::visit([](const auto& what) { return outline_of(what.problem); }, call.what);
   Rule rule{is.op, is.type, is.transa, is.transb, {}, exactly(is.m), exactly(is.n), exactly(is.k), exactly(is.batch)};
-  if (is.allows_tf32 && is.type == Type::f32) rule.allows_tf32 = call.math_mode == MathMode::tf32_tensor_op;
+  if (is.allows_tf32 && is_single(is.type)) rule.allows_tf32 = call.math_mode == MathMode::tf32_tensor_op;
   return rule;
 }
 

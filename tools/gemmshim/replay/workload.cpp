@@ -23,6 +23,9 @@ constexpr double kMostElements = 0x1p40;
 constexpr const char* kBadSizes = "empty, or with sizes that cannot be replayed";
 constexpr const char* kBadType = "of a type that no kernel takes";
 
+// Only a row-major call conjugates with no transpose, and that costs the same as neither.
+Op replayable(Op op) { return op == Op::adjoint ? op : op_of(op != Op::none && op != Op::conjugate); }
+
 // Reads one record. `key` tells apart all calls that replay differently.
 class CallReader {
  public:
@@ -106,9 +109,11 @@ class CallReader {
     if (!contains(GemmProblem::kTypes, type) || !has_one_type(problem)) refuse(kBadType);
     if (record_.find("groups") != nullptr) refuse("that are grouped");
     for (std::int64_t* size : {&problem.m, &problem.n, &problem.k, &problem.batch}) bound(*size, 1);
-    for (Matrix* input : {&problem.a, &problem.b}) input->op = op_of(input->op != Op::none);
+    for (Matrix* input : {&problem.a, &problem.b})
+      input->op = is_complex(type) ? replayable(input->op) : op_of(input->op != Op::none);
     // Scalars on the device were never read. They are replayed as a plain product.
-    for (Scalar* scalar : {&problem.alpha, &problem.beta}) *scalar = {scalar->may_be_nonzero() ? 1.0 : 0.0};
+    for (Scalar* scalar : {&problem.alpha, &problem.beta})
+      *scalar = {scalar->may_be_nonzero() ? 1.0 : 0.0, is_complex(type) && scalar->imag != 0 ? 1.0 : 0.0};
     const Fusion* fusion = fusion_of(call.epilogue);
     if (fusion == nullptr) refuse("with an epilogue that no kernel has");
     if (why_not != nullptr) return gemm;

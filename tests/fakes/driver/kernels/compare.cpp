@@ -9,80 +9,80 @@
 namespace gemmshim {
 namespace {
 
-template <class Real>
-Real* matrix_of(const Matrix& matrix, std::int64_t item, bool pointer_array) {
+void* matrix_of(const Matrix& matrix, std::int64_t item, bool pointer_array = false) {
   auto* const data = const_cast<void*>(matrix.data);
-  return pointer_array ? static_cast<Real**>(data)[item] : static_cast<Real*>(data) + item * matrix.stride;
+  return pointer_array ? static_cast<void**>(data)[item]
+                       : static_cast<std::byte*>(data) + item * matrix.stride * bytes_of(matrix.type);
 }
 
 // One product of a batch, with its scalars on the host.
-template <class Real>
 GemmProblem item_of(GemmProblem problem, std::int64_t item) {
   for (Matrix* matrix : {&problem.a, &problem.b, &problem.c, &problem.d}) {
-    if (matrix->data != nullptr) matrix->data = matrix_of<Real>(*matrix, item, problem.pointer_arrays);
+    if (matrix->data != nullptr) matrix->data = matrix_of(*matrix, item, problem.pointer_arrays);
   }
-  if (problem.bias.data != nullptr) problem.bias.data = matrix_of<Real>(problem.bias, item, false);
+  if (problem.bias.data != nullptr) problem.bias.data = matrix_of(problem.bias, item);
   for (Scalar* scalar : {&problem.alpha, &problem.beta}) {
-    if (scalar->device != nullptr) *scalar = {*static_cast<const Real*>(scalar->device)};
+    const auto part = [&](int which) { return load(problem.type, {scalar->device}, 0, 0, 0, which); };
+    if (scalar->device != nullptr) *scalar = {part(0), is_complex(problem.type) ? part(1) : 0};
   }
   return problem;
 }
 
-template <class Real, class Visit>
+template <class Visit>
 void for_each_entry(const compare::GemmCheck& check, Visit visit) {
   for (std::int64_t item = 0; item < check.vendor.batch; ++item) {
-    const GemmProblem problem = item_of<Real>(check.vendor, item);
+    const GemmProblem problem = item_of(check.vendor, item);
     for (std::int64_t j = 0; j < problem.n; ++j) {
       for (std::int64_t i = 0; i < problem.m; ++i) {
-        visit(problem, Position{i, j, item}, matrix_of<Real>(check.shadow, item, false)[i + j * check.shadow.ld]);
+        for (int part = 0; part < parts_of(problem.type); ++part) visit(problem, Position{i, j, item, part});
       }
     }
   }
 }
 
-template <class Real>
 void seed(const compare::GemmCheck& check) {
-  for_each_entry<Real>(check, [&](const GemmProblem& problem, Position at, Real& shadow) {
-    shadow = problem.beta.real == 0 ? NAN : load(problem.type, problem.c, at.row, at.column, 0);
-    if (check.start.data != nullptr)
-      matrix_of<Real>(check.start, at.matrix, false)[at.row + at.column * check.start.ld] = shadow;
-    if (problem.pointer_arrays && at.row == 0 && at.column == 0) {
-      static_cast<Real**>(const_cast<void*>(check.custom.d.data))[at.matrix] = &shadow;
+  for_each_entry(check, [&](const GemmProblem& problem, Position at) {
+    const double start = may_read_c(problem) ? load(problem.type, problem.c, at.row, at.column, 0, at.part) : NAN;
+    for (const Matrix& copy : {check.shadow, check.start}) {
+      if (copy.data != nullptr)
+        store(problem.type, const_cast<void*>(copy.data), offset_of(copy, at.row, at.column, at.matrix), start,
+              at.part);
     }
+    if (problem.pointer_arrays)
+      static_cast<void**>(const_cast<void*>(check.custom.d.data))[at.matrix] = matrix_of(check.shadow, at.matrix);
   });
 }
 
-template <class Real>
 void judge(const compare::GemmCheck& check) {
   Errors custom;
   Errors vendor;
-  for_each_entry<Real>(check, [&](GemmProblem problem, Position at, Real shadow) {
-    const auto entry = [&](const Matrix& matrix, bool transposed, std::int64_t row, std::int64_t column) {
-      return load(problem.type, matrix, transposed ? column : row, transposed ? row : column, 0);
+  for_each_entry(check, [&](GemmProblem problem, Position at) {
+    const auto product = [&](int part) {
+      Expected sum;
+      for (std::int64_t term = 0; problem.alpha.may_be_nonzero() && term < problem.k * parts_of(problem.type); ++term)
+        sum.add(factor_of(problem, Operand::a, at.row, term, 0, part),
+                factor_of(problem, Operand::b, at.column, term, 0));
+      return sum;
     };
-    Expected product;
-    for (std::int64_t l = 0; problem.alpha.real != 0 && l < problem.k; ++l) {
-      product.add(entry(problem.a, problem.a.transposed(), at.row, l),
-                  entry(problem.b, problem.b.transposed(), l, at.column));
-    }
-    problem.c = check.start.stored_at(matrix_of<Real>(check.start, at.matrix, false), check.start.ld);
-    const Expected expected = apply_epilogue(problem, product, {at.row, at.column});
-    custom.add(problem, at, shadow, expected);
-    vendor.add(problem, at, entry(problem.d, false, at.row, at.column), expected);
+    const Position in_item{at.row, at.column, 0, at.part};
+    problem.c = check.start.stored_at(matrix_of(check.start, at.matrix), check.start.ld);
+    const Expected other_part = is_complex(problem.type) ? product(1 - at.part) : Expected{};
+    const Expected expected = apply_epilogue(problem, product(at.part), in_item, other_part);
+    custom.add(problem, at, load_result(problem.type, check.shadow, at), expected);
+    vendor.add(problem, at, load_result(problem.type, problem.d, in_item), expected);
   });
   const auto tally_of = [](const Errors& errors) {
     return compare::PathTally{errors.sum_of_squares, errors.largest, static_cast<unsigned long long>(errors.misplaced)};
   };
   *check.tally = {.custom = tally_of(custom),
                   .vendor = tally_of(vendor),
-                  .samples = static_cast<std::uint32_t>(check.vendor.m * check.vendor.n * check.vendor.batch)};
+                  .samples = static_cast<std::uint32_t>(check.vendor.m * check.vendor.n * check.vendor.batch *
+                                                        parts_of(check.vendor.type))};
 }
 
 using Step = void (*)(const compare::GemmCheck&);
 
-LaunchStatus enqueue(Step of_floats, Step of_doubles, const compare::GemmCheck& check, const Launch& launch) {
-  static_assert(GemmProblem::kTypes == kRealTypes);
-  const Step step = check.vendor.type == Type::f32 ? of_floats : of_doubles;
+LaunchStatus enqueue(Step step, const compare::GemmCheck& check, const Launch& launch) {
   const CUresult launched = fake_cuda_launch(launch.stream, "compare", [step, check] { step(check); });
   return launched == CUDA_SUCCESS ? LaunchStatus::enqueued : LaunchStatus::failed;
 }
@@ -91,12 +91,12 @@ LaunchStatus enqueue(Step of_floats, Step of_doubles, const compare::GemmCheck& 
 
 GEMMSHIM_KERNEL_EXPORT LaunchStatus gemmshim_seed_shadow(const compare::GemmCheck* check,
                                                          const Launch* launch) noexcept {
-  return enqueue(seed<float>, seed<double>, *check, *launch);
+  return enqueue(seed, *check, *launch);
 }
 
 GEMMSHIM_KERNEL_EXPORT LaunchStatus gemmshim_check_gemm(const compare::GemmCheck* check,
                                                         const Launch* launch) noexcept {
-  return enqueue(judge<float>, judge<double>, *check, *launch);
+  return enqueue(judge, *check, *launch);
 }
 
 }  // namespace gemmshim

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <cstdio>
 #include <cstdlib>
 #include <span>
@@ -40,34 +41,53 @@ double activate(Activation activation, double x) {
   return 0.5 * x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
 }
 
-template <class T>
+// T is an entry's type, and Wide that of its sum.
+template <class T, class Wide>
 void multiply_one(const GemmProblem& p, std::int64_t item) {
-  const auto scalar = [](const Scalar& s) { return s.device != nullptr ? *static_cast<const T*>(s.device) : s.real; };
-  const auto at = [&](const Matrix& matrix, bool transposed, std::int64_t row, std::int64_t column) -> const T& {
+  constexpr bool kComplex = !std::is_same_v<Wide, double>;
+  const auto scalar = [](const Scalar& s) -> Wide {
+    if (s.device != nullptr) return *static_cast<const T*>(s.device);
+    if constexpr (kComplex) return {s.real, s.imag};
+    return s.real;
+  };
+  const auto at = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) -> const T& {
     const T* data = p.pointer_arrays ? static_cast<const T* const*>(matrix.data)[item]
                                      : static_cast<const T*>(matrix.data) + item * matrix.stride;
-    return data[transposed ? column + row * matrix.ld : row + column * matrix.ld];
+    return data[matrix.transposed() ? column + row * matrix.ld : row + column * matrix.ld];
   };
-  const auto input = [tf32 = planted_fault() == "tf32"](double value) { return tf32 ? to_tf32(value) : value; };
-  const double alpha = scalar(p.alpha);
-  const double beta = scalar(p.beta);
+  const auto input = [&, tf32 = planted_fault() == "tf32"](const Matrix& matrix, std::int64_t row,
+                                                           std::int64_t column) {
+    const Wide value = at(matrix, row, column);
+    if constexpr (kComplex) {
+      return matrix.conjugated() ? std::conj(value) : value;
+    } else {
+      return tf32 ? to_tf32(value) : value;
+    }
+  };
+  const Wide alpha = scalar(p.alpha);
+  const Wide beta = scalar(p.beta);
   for (std::int64_t j = 0; j < p.n; ++j) {
     for (std::int64_t i = 0; i < p.m; ++i) {
-      double sum = 0;
-      for (std::int64_t l = 0; alpha != 0 && l < p.k; ++l) {
-        sum += input(at(p.a, p.a.transposed(), i, l)) * input(at(p.b, p.b.transposed(), l, j));
-      }
-      double result = (p.k == 0 ? 0 : alpha * sum) + (beta == 0 ? 0 : beta * at(p.c, false, i, j));
+      Wide sum = 0;
+      for (std::int64_t l = 0; alpha != 0.0 && l < p.k; ++l) sum += input(p.a, i, l) * input(p.b, l, j);
+      Wide result = (p.k == 0 ? 0 : alpha * sum) + (beta == 0.0 ? 0 : beta * Wide{at(p.c, i, j)});
       if (p.bias.data != nullptr) result += static_cast<const T*>(p.bias.data)[item * p.bias.stride + i];
-      const_cast<T&>(at(p.d, false, i, j)) = static_cast<T>(activate(p.activation, result));
+      if constexpr (!kComplex) result = activate(p.activation, result);
+      const_cast<T&>(at(p.d, i, j)) = static_cast<T>(result);
     }
   }
-  if (p.m > 0 && p.n > 0 && planted_fault() == "edge") const_cast<T&>(at(p.d, false, p.m - 1, p.n - 1)) += 1;
+  if (p.m > 0 && p.n > 0 && planted_fault() == "edge") const_cast<T&>(at(p.d, p.m - 1, p.n - 1)) += 1;
 }
 
 void multiply(const GemmProblem& problem) {
   for (std::int64_t item = 0; item < problem.batch; ++item) {
-    with_type<GemmProblem::kTypes>(problem.type, [&]<class T>(T) { multiply_one<T>(problem, item); });
+    with_type<GemmProblem::kTypes>(problem.type, [&]<class T>(T) {
+      if constexpr (std::is_same_v<T, ComplexFloat>) {
+        multiply_one<std::complex<float>, std::complex<double>>(problem, item);
+      } else {
+        multiply_one<T, double>(problem, item);
+      }
+    });
   }
 }
 
