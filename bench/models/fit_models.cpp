@@ -30,7 +30,7 @@ Sample sample_of(const std::string& line, std::size_t& shapes) {
     throw std::invalid_argument("not a line of time_plans");
   const std::vector<Candidate> candidates = planner->candidates(problem, time.device);
   if (time.candidate >= candidates.size()) throw std::invalid_argument("this build has no such plan");
-  shapes += planner->name == kVendorName ? 1 : 0;
+  shapes += is_vendor(planner->name) ? 1 : 0;
   return {&*planner, candidates[time.candidate], time.us, shapes};
 }
 
@@ -73,7 +73,7 @@ std::vector<double> fitted(const Planner& planner, const std::vector<Sample>& sa
     const std::vector<double> constants = exponentials(at);
     for (const Sample& sample : samples) {
       const double error = log_error(sample, constants);
-      const double weighted = planner.name == kVendorName && error > 0 ? 3 * error : error;
+      const double weighted = is_vendor(planner.name) && error > 0 ? 3 * error : error;
       *residuals++ = weighted / std::sqrt(std::hypot(1.0, weighted / kUsualError));
     }
     for (std::size_t i = 0; i < at.size(); ++i) *residuals++ = kPull * (at[i] - start[i]);
@@ -135,7 +135,7 @@ void fit_all(const std::vector<Sample>& all) {
     const std::vector<double> constants = fitted(planner, samples);
     fmt::print("{}: {} times, rms error {:.1f}% as built and {:.1f}% with\n{{{:.3g}}}\n", planner.name, samples.size(),
                rms_percent(samples, planner.constants), rms_percent(samples, constants), fmt::join(constants, ", "));
-    if (planner.name == kVendorName) continue;
+    if (is_vendor(planner.name)) continue;
     for (const Sample& sample : samples) {
       before.add(sample, sample.candidate.estimated_us(planner.constants));
       after.add(sample, sample.candidate.estimated_us(constants));

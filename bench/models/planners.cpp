@@ -41,20 +41,24 @@ Planner planner(std::string_view name, const Model& model) {
   return {name, constants_of(model), candidates};
 }
 
+template <Type kType>
 std::vector<Candidate> vendor_candidates(const GemmProblem& problem, const DeviceInfo& device) {
+  if (problem.type != kType) return {};
   return {{[=](auto constants) { return vendor_us(model_of<VendorModel>(constants), problem, device); }, {}}};
 }
 
 }  // namespace
 
 const std::vector<Planner>& planners() {
-  static const std::vector<Planner> all{{kVendorName, constants_of(kHopperModels.vendor), vendor_candidates},
-                                        planner("split_wgmma", kHopperModels.split_wgmma),
-                                        planner("split_direct", kHopperModels.split_direct),
-                                        planner("fp64_mma", kHopperModels.fp64_mma),
-                                        planner("fp64_dots", kHopperModels.fp64_dots),
-                                        planner("fp64_shallow", kHopperModels.fp64_shallow),
-                                        planner("fp64_update", kHopperModels.fp64_update)};
+  static const std::vector<Planner> all{
+      {kVendorName, constants_of(kHopperModels.vendor), vendor_candidates<Type::f32>},
+      {kComplexVendorName, constants_of(kHopperModels.complex_vendor), vendor_candidates<Type::c32>},
+      planner("split_wgmma", kHopperModels.split_wgmma),
+      planner("split_direct", kHopperModels.split_direct),
+      planner("fp64_mma", kHopperModels.fp64_mma),
+      planner("fp64_dots", kHopperModels.fp64_dots),
+      planner("fp64_shallow", kHopperModels.fp64_shallow),
+      planner("fp64_update", kHopperModels.fp64_update)};
   return all;
 }
 
@@ -90,6 +94,7 @@ std::istream& operator>>(std::istream& in, PlanTime& time) {
   bool transb = false;
   read(chip, time.device.compute_capability, time.device.sm_count, transa, transb, problem.m, problem.n, problem.k,
        problem.batch, problem.beta.real, time.planner, time.candidate, time.us, time.rms_error);
+  if (time.planner == kComplexVendorName) problem = in_type(Type::c32, problem);
   problem.a.op = op_of(transa);
   problem.b.op = op_of(transb);
   time.device = describe_device("NVIDIA " + chip, time.device.compute_capability, time.device.sm_count);

@@ -12,6 +12,8 @@
 namespace gemmshim {
 
 inline constexpr std::string_view kVendorName = "cublas";
+inline constexpr std::string_view kComplexVendorName = "cublas_c32";
+constexpr bool is_vendor(std::string_view planner) { return planner == kVendorName || planner == kComplexVendorName; }
 
 struct Candidate {
   std::function<double(std::span<const double> constants)> estimated_us;

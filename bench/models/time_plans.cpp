@@ -75,15 +75,16 @@ std::vector<Contender> contenders(const GemmProblem& problem, const DeviceInfo& 
   std::vector<Contender> all;
   double best_us = 1e300;
   for (const Planner& planner : planners()) {
+    if (is_complex(problem.type) && !is_vendor(planner.name)) continue;
     std::vector<Contender> own;
     for (const Candidate& candidate : planner.candidates(problem, device))
       own.push_back({planner.name, own.size(), candidate.estimated_us(planner.constants), candidate});
     std::ranges::stable_sort(own, {}, &Contender::estimated_us);
-    if (!own.empty() && planner.name != kVendorName) best_us = std::min(best_us, own.front().estimated_us);
+    if (!own.empty() && !is_vendor(planner.name)) best_us = std::min(best_us, own.front().estimated_us);
     std::copy_n(own.begin(), std::min(own.size(), kMostPlans), std::back_inserter(all));
   }
   std::erase_if(
-      all, [&](const Contender& one) { return one.planner != kVendorName && one.estimated_us > kHopeless * best_us; });
+      all, [&](const Contender& one) { return !is_vendor(one.planner) && one.estimated_us > kHopeless * best_us; });
   return all;
 }
 
@@ -119,6 +120,7 @@ struct Options {
   std::int64_t count = 1000;
   std::uint64_t seed = 1;
   std::string family = "normal";
+  bool c32 = false;
   std::vector<std::string> given;
 };
 
@@ -126,6 +128,7 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("SHAPE", options.given, "[TN:]MxNxK[xBATCH], in place of drawn shapes");
   app.add_option("--count", options.count, "Of shapes to draw")->check(CLI::Range(1, 100000))->capture_default_str();
   app.add_option("--seed", options.seed)->capture_default_str();
+  app.add_flag("--c32", options.c32, "Time only cuBLAS's CGEMM: our kernels' models serve for complex products too");
   app.add_option("--family", options.family, "Of the data")
       ->check([](const std::string& name) { return find_family(name) != nullptr ? "" : "no such family"; })
       ->capture_default_str();
@@ -134,6 +137,7 @@ void add_options(CLI::App& app, Options& options) {
 int run(const Options& options) {
   std::vector<Shape> shapes = tuning_shapes(options.given.empty() ? options.count : 0, options.seed);
   std::ranges::transform(options.given, std::back_inserter(shapes), parse_shape);
+  for (Shape& shape : shapes) shape.problem = in_type(options.c32 ? Type::c32 : Type::f32, shape.problem);
   return time_shapes(shapes, find_family(options.family)->family) ? 0 : 1;
 }
 

@@ -17,6 +17,7 @@ namespace gemmshim {
 // The constants that bench/models fits.
 struct CostModels {
   VendorModel vendor;
+  VendorModel complex_vendor;
   split_wgmma::Model split_wgmma;
   split_direct::Model split_direct;
   fp64_mma::Model fp64_mma;

@@ -1,4 +1,4 @@
-// How long cuBLAS 13.1's SGEMM takes on the GPU on a good day. It is fitted like the kernels' models (see
+// How long cuBLAS 13.1's SGEMM or CGEMM takes on the GPU on a good day. It is fitted like the kernels' models (see
 // kernels/gemm/common/cost.h), but with too high a guess counting threefold.
 #pragma once
 

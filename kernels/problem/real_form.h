@@ -1,17 +1,20 @@
-// A complex product is a real one with twice the rows and twice the depth, as in BLIS's 1m method:
+// Two ways to compute a complex product with a real kernel. Both take four real terms for a complex one, so each part
+// of an entry is the sum of its own terms, and a tiny imaginary part keeps its accuracy.
+//
+// The *real form* has twice the rows and twice the depth, as in BLIS's 1m method. C and D already lie so in memory:
 //
 //   | Re d |   | Re a  -Im a |   | Re b |
 //   | Im d | = | Im a   Re a | x | Im b |
 //
-// C and D already lie in memory as those real matrices. Each part of an entry is the sum of its own terms, so a tiny
-// imaginary part keeps its accuracy.
+// The *product of parts* takes the real and imaginary parts of each line as two lines. It has twice the rows and twice
+// the columns, and each 2 x 2 block of its sums makes one entry. No operand grows, but there are twice the sums.
 #pragma once
 
 #include "kernels/problem/gemm.h"
 
 namespace gemmshim {
 
-// Its sizes and types, for plans and cost models. A real problem is its own real form.
+// These two give the sizes and types, for plans and cost models. Neither changes a real problem.
 constexpr GemmProblem real_form(GemmProblem problem) {
   const int parts = parts_of(problem.type);
   problem.m *= parts;
@@ -21,13 +24,28 @@ constexpr GemmProblem real_form(GemmProblem problem) {
   return in_type(real_part(problem.type), problem);
 }
 
+constexpr GemmProblem product_of_parts(GemmProblem problem) {
+  problem.m *= parts_of(problem.type);
+  problem.n *= parts_of(problem.type);
+  return in_type(real_part(problem.type), problem);
+}
+
+struct Conjugation {
+  bool a;
+  bool b;
+};
+
+constexpr Conjugation conjugation_of(const GemmProblem& problem) {
+  return {problem.a.conjugated(), problem.b.conjugated()};
+}
+
 template <class Real>
 struct EntryPair {
   Real first;
   Real second;
 };
 
-// How the rows of a complex op(A), or the columns of op(B), become real lines.
+// How the rows of a complex op(A), or the columns of op(B), become lines of the real form.
 struct LineForm {
   bool of_a;
   bool conjugated;

@@ -6,7 +6,6 @@
 #include "kernels/activation/plan.h"
 #include "kernels/gemm/common/cost.h"
 #include "kernels/gpus/profile.h"
-#include "kernels/problem/real_form.h"
 #include "shim/policy/route_cache.h"
 
 namespace gemmshim {
@@ -20,6 +19,7 @@ constexpr double vendor_host_us(const GemmProblem& problem) {
 // How far our estimate must be ahead: more where the models are least sure, and where both sides run near the speed of
 // memory. docs/performance.md says how often a routed shape still loses.
 constexpr double needed_lead(const GemmProblem& problem, const GpuProfile& gpu) {
+  if (is_complex(problem.type)) return 1.15;  // our kernels' models are fitted on real products
   if (is_matrix_by_vector(problem)) return gpu.matrix_by_vector_lead;
   if (vendor_kind(problem) == VendorKind::vector) return 1.2;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
@@ -37,8 +37,10 @@ constexpr double replayed_us(const Fit& fit) {
 
 // A call must have the same bits whether it is captured or not. So it has to win when the host makes it, and to lose
 // under a microsecond in a graph's replay, where cuBLAS pays no host time.
-bool wins_sgemm(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
-  const double vendor_gpu_us = vendor_us(device.profile->models.vendor, problem, device);
+bool wins_single(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
+  const CostModels& models = device.profile->models;
+  const double vendor_gpu_us =
+      vendor_us(is_complex(problem.type) ? models.complex_vendor : models.vendor, problem, device);
   return fit.estimated_us * needed_lead(problem, *device.profile) < std::max(vendor_host_us(problem), vendor_gpu_us) &&
          replayed_us(fit) < vendor_gpu_us + 1;
 }
@@ -74,8 +76,7 @@ bool wins_dgemm(const GemmProblem& problem, double estimated_us) {
 
 // One for each operation. The GPU has a profile.
 bool wins(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
-  // cuBLAS runs CGEMM at about the rate of its real form.
-  if (is_single(problem.type)) return wins_sgemm(real_form(problem), device, fit);
+  if (is_single(problem.type)) return wins_single(problem, device, fit);
   return problem.type == Type::f64 && matches_dgemm_error(problem) && wins_dgemm(problem, fit.estimated_us);
 }
 

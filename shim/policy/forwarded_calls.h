@@ -18,8 +18,7 @@ class ForwardedCalls {
   void note(std::uint64_t fingerprint, const GemmCall& call, Reason reason, bool all_gpus_alike) {
     if (call.obstacle == Reason::data_type || (reason == Reason::gpu_not_measured && all_gpus_alike)) {
       store(fingerprint, kAlways);
-    } else if ((reason == Reason::vendor_faster || reason == Reason::shape) && !vendor_precision(call, {}).pedantic &&
-               all_gpus_alike) {
+    } else if (reason == Reason::vendor_faster && !vendor_precision(call, {}).pedantic && all_gpus_alike) {
       store(fingerprint, may_read_c(call.problem) ? kWithC : kWithoutC);
     } else if (reason == Reason::tf32_allowed && call.api == Api::cublas && call.state.math_mode) {
       store(fingerprint, static_cast<std::uint64_t>(*call.state.math_mode));

@@ -66,10 +66,10 @@ constexpr double memory_us(const GemmProblem& problem, const DeviceInfo& device,
 
 // Whether a tightly stored operand has to be read entry by entry.
 constexpr bool a_is_unaligned(const GemmProblem& problem) {
-  return (problem.a.transposed() ? problem.k : problem.m) % 4 != 0;
+  return (problem.a.transposed() ? problem.k : problem.m) * parts_of(problem.type) % 4 != 0;
 }
 constexpr bool b_is_unaligned(const GemmProblem& problem) {
-  return (problem.b.transposed() ? problem.n : problem.k) % 4 != 0;
+  return (problem.b.transposed() ? problem.n : problem.k) * parts_of(problem.type) % 4 != 0;
 }
 
 // For kernels that swap A and B so that one side of the result is the long one.

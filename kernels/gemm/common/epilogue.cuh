@@ -1,6 +1,7 @@
 // What every GEMM kernel does with a finished sum: alpha, beta, bias, activation and the store.
 #pragma once
 
+#include "kernels/gemm/common/complex.cuh"
 #include "kernels/gemm/common/operands.cuh"
 #include "kernels/gemm/common/tile_extent.cuh"
 #include "kernels/ptx/prefetch.cuh"
@@ -33,17 +34,19 @@ __device__ __forceinline__ void update(Vector<T, kRun> (&values)[kColumns], Chan
 //   D = activation(fma(beta, C, fma(alpha, accumulator, bias)))
 template <class Values, class T, class Bias>
 __device__ __forceinline__ void scale_and_add_bias(Values& values, const T& alpha, const Bias& bias) {
-  update(values, [&](T accumulator, int e, int column) { return fma(alpha, accumulator, bias(e, column)); });
+  update(values, [&](T accumulator, int e, int column) { return multiply_add(alpha, accumulator, bias(e, column)); });
 }
 
 template <class Values, class T, class C>
 __device__ __forceinline__ void add_c(Values& values, const T& beta, const C& c) {
-  update(values, [&](T value, int e, int column) { return fma(beta, c[column].at[e], value); });
+  update(values, [&](T value, int e, int column) { return multiply_add(beta, c[column].at[e], value); });
 }
 
 template <bool kMayBeGelu = true, class T, int kColumns, int kRun>
 __device__ __forceinline__ void activate(Vector<T, kRun> (&values)[kColumns], const StridedGemm& gemm) {
-  if (gemm.activation == Activation::relu) update(values, [](T value, int, int) { return relu(value); });
+  if constexpr (std::is_floating_point_v<T>) {
+    if (gemm.activation == Activation::relu) update(values, [](T value, int, int) { return relu(value); });
+  }
   if constexpr (kMayBeGelu && std::is_same_v<T, float>) {
     if (gemm.activation == Activation::gelu) update(values, [](T value, int, int) { return gelu(value); });
   }
@@ -101,9 +104,9 @@ class Epilogue {
         rows_(rows),
         columns_(columns),
         d_(const_cast<T*>(corner_of(gemm.d, gemm.pointer_arrays, batch, row, column))),
-        plain_(beta_ == 0 && gemm.bias.data == nullptr && gemm.activation == Activation::none) {
+        plain_(beta_ == T{} && gemm.bias.data == nullptr && gemm.activation == Activation::none) {
     if (plain_) return;
-    if (beta_ != 0) c_ = corner_of(gemm.c, gemm.pointer_arrays, batch, row, column);
+    if (beta_ != T{}) c_ = corner_of(gemm.c, gemm.pointer_arrays, batch, row, column);
     if (gemm.bias.data != nullptr) bias_ = corner_of(gemm.bias, false, batch, row, 0);
   }
 
@@ -117,8 +120,8 @@ class Epilogue {
   __device__ int rows() const { return rows_; }
   __device__ int columns() const { return columns_; }
   __device__ bool is_plain() const { return plain_; }  // only alpha applies
-  __device__ bool changes_sums() const { return !plain_ || alpha_ != 1; }
-  __device__ bool reads_c() const { return beta_ != 0; }
+  __device__ bool changes_sums() const { return !plain_ || alpha_ != T{1}; }
+  __device__ bool reads_c() const { return beta_ != T{}; }
   __device__ T* corner() const { return d_; }
 
   // Only where it reads C.
@@ -132,7 +135,7 @@ class Epilogue {
     constexpr int kLineRows = ptx::kCacheLineBytes / sizeof(T);
     constexpr int kLines = 128 / kLineRows;
     const int i = thread % kLines * kLineRows;
-    if (beta_ == 0 || i >= rows_) return;
+    if (beta_ == T{} || i >= rows_) return;
 #pragma unroll 1
     for (int j = thread / kLines; j < columns_; j += threads / kLines)
       ptx::prefetch_line(lines_on(c_ + i, j, gemm_.c.ld));
@@ -142,7 +145,7 @@ class Epilogue {
   template <int kRun>
   __device__ bool takes_vectors() const {
     return rows_ % kRun == 0 && vector_aligned<kRun>(d_, gemm_.d.ld) &&
-           (beta_ == 0 || vector_aligned<kRun>(c_, gemm_.c.ld));
+           (beta_ == T{} || vector_aligned<kRun>(c_, gemm_.c.ld));
   }
 
   // Stores a run of rows in each of some columns. The rows are kRowsApart apart; kVectors needs takes_vectors().
@@ -203,13 +206,13 @@ class Epilogue {
     const auto load_c = [&](int j) {
       load_runs<kVectors, 1, kRowsApart>(old, lines_on(c_ + spot.i, j, gemm_.c.ld), gemm_.c.ld, end - j, length);
     };
-    if (beta_ != 0) load_c(spot.j);
+    if (beta_ != T{}) load_c(spot.j);
 #pragma unroll 1
     for (; spot.j < end; spot.j += stride) {
       Run values[4];
       read(values, spot.j);
       scale_and_add_bias(values, alpha_, [&](int e, int) { return bias.at[e]; });
-      if (beta_ != 0) {
+      if (beta_ != T{}) {
         add_c(values, beta_, old);
         load_c(spot.j + stride);
       }
@@ -248,7 +251,7 @@ class Epilogue {
   __device__ __forceinline__ void finish_many(Vector<T, kRun> (&values)[kColumns], const Spot& spot) const {
     if (!plain_) {
       finish<kVectors, kRowsApart>(values, spot);
-    } else if (alpha_ != 1) {
+    } else if (alpha_ != T{1}) {
       scale(values);
     }
   }
@@ -263,7 +266,7 @@ class Epilogue {
     } else {
       scale(values);
     }
-    if (beta_ != 0) {
+    if (beta_ != T{}) {
       Vector<T, kRun> old[kColumns];
 #pragma unroll
       for (int column = 0; column < kColumns; ++column) {

@@ -24,7 +24,7 @@ __device__ __forceinline__ T value_of(const Factor& factor) {
 // How deep the sums go: with alpha == 0, A and B are never read.
 template <class T>
 __device__ __forceinline__ int depth_to_sum(const StridedGemm& gemm) {
-  return value_of<T>(gemm.alpha) == 0 ? 0 : gemm.k;
+  return value_of<T>(gemm.alpha) == T{} ? 0 : gemm.k;
 }
 
 // Entry (0, 0) of one matrix of a batch.
@@ -73,7 +73,7 @@ __device__ __forceinline__ void load_runs(Vector<T, kRun> (&runs)[kLines], const
       if (length > 0) runs[line] = *reinterpret_cast<const Vector<T, kRun>*>(start);
     } else {
 #pragma unroll
-      for (int i = 0; i < kRun; ++i) runs[line].at[i] = i * kEntriesApart < length ? start[i * kEntriesApart] : T{0};
+      for (int i = 0; i < kRun; ++i) runs[line].at[i] = i * kEntriesApart < length ? start[i * kEntriesApart] : T{};
     }
   }
 }

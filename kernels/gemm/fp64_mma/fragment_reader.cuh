@@ -1,6 +1,7 @@
 // Reads an operand from global memory straight into the registers from which tensor cores take it.
 #pragma once
 
+#include "kernels/gemm/common/complex.cuh"
 #include "kernels/gemm/common/operands.cuh"
 #include "kernels/ptx/mma_f64.cuh"
 
@@ -54,7 +55,8 @@ class FragmentReader {
   bool vectors_;
 };
 
-// A warp's kRows x kColumns sums in FP64. Lane 4g + t holds the g-th run of rows in the t-th run of columns.
+// A warp's kRows x kColumns sums in FP64. Lane 4g + t holds the g-th run of rows in the t-th run of columns. Complex
+// fragments have half as many rows, and give the product of their parts.
 template <int kRows, int kColumns>
 struct WarpAccum {
   static constexpr int kLaneRows = kRows / 8;
@@ -69,7 +71,8 @@ struct WarpAccum {
 #pragma unroll
       for (int i = 0; i < kLaneRows; i += 2) {
 #pragma unroll
-        for (int j = 0; j < kLaneColumns / 2; ++j) ptx::mma_f64(at[i][j], at[i + 1][j], a(i, l), a(i + 1, l), b(j, l));
+        for (int j = 0; j < kLaneColumns / 2; ++j)
+          ptx::mma_f64(at[i][j], at[i + 1][j], part_at(a, i, l), part_at(a, i + 1, l), part_at(b, j, l));
       }
     }
   }
@@ -103,12 +106,13 @@ struct WarpAccum {
 
   // This lane's runs of rows, one for each of its columns.
   template <class T>
-  __device__ __forceinline__ void round_to(Vector<T, kLaneRows> (&runs)[kLaneColumns]) const {
+  __device__ __forceinline__ void round_to(Vector<T, kLaneRows / kParts<T>> (&runs)[kLaneColumns / kParts<T>],
+                                           Conjugation conjugated = {}) const {
+    constexpr int kRun = kLaneRows / kParts<T>;
+    const auto sum = [&](int i, int j) { return at[i][j % (kLaneColumns / 2)][j / (kLaneColumns / 2)]; };
 #pragma unroll
-    for (int e = 0; e < kLaneRows * kLaneColumns; ++e) {
-      const int j = e / kLaneRows;
-      runs[j].at[e % kLaneRows] = static_cast<T>(at[e % kLaneRows][j % (kLaneColumns / 2)][j / (kLaneColumns / 2)]);
-    }
+    for (int e = 0; e < kRun * kLaneColumns / kParts<T>; ++e)
+      runs[e / kRun].at[e % kRun] = rounded_entry<T>(sum, e % kRun, e / kRun, conjugated);
   }
 };
 

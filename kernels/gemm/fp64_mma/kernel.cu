@@ -1,4 +1,4 @@
-// FP32 and FP64 products of any shape on Hopper's FP64 tensor cores, which are as fast as its FP32 units.
+// FP32, FP64 and complex FP32 products of any shape on Hopper's FP64 tensor cores, which are as fast as its FP32 units.
 // A warp reads its operands straight into registers and widens them, so FP32 sums are rounded only once. Warps, and
 // then blocks, divide k where there are few tiles. It is one launch with no staging of operands, so it wins on small,
 // skinny and deep products and on batches of small matrices.
@@ -18,6 +18,7 @@ namespace {
 struct Arguments {
   StridedGemm gemm;
   bool swapped;
+  Conjugation conjugated;  // of the call's own A and B
   TileOrder order;
   int tiles;
   int warp_slices_log2;
@@ -56,24 +57,31 @@ struct Staging {
 // Adds up `parts` staged tiles and stores them, with neighbouring threads on neighbouring entries of D.
 template <class T, class Layout>
 __device__ __forceinline__ void store_sum(const Epilogue<T>& epilogue, const Layout& layout, const double* staged,
-                                          int parts, int first_column, int thread, int threads) {
-  constexpr int kTogether = 4;
-  const int i = thread & (layout.rows() - 1);
-  const int columns_apart = threads >> layout.rows_log2();
+                                          int parts, int first_column, int thread, int threads,
+                                          Conjugation conjugated) {
+  constexpr int kSide = kParts<T>;  // of the block of sums that makes an entry
+  constexpr int kTogether = 4 / kSide;
+  const int i = thread & (layout.rows() / kSide - 1);
+  const int rows_log2 = layout.rows_log2() - (kSide - 1);
+  const int columns_apart = threads >> rows_log2;
 #pragma unroll 1
-  for (int j = first_column + (thread >> layout.rows_log2()); j < epilogue.columns(); j += kTogether * columns_apart) {
-    double accum[kTogether] = {};
-    const double* part = staged + j * layout.pitch() + i;
+  for (int j = first_column + (thread >> rows_log2); j < epilogue.columns(); j += kTogether * columns_apart) {
+    double accum[kTogether][kSide][kSide] = {};
+    const double* part = staged + (j * layout.pitch() + i) * kSide;
 #pragma unroll 2
     for (int p = 0; p < parts; ++p, part += Layout::kSize) {
 #pragma unroll
       for (int e = 0; e < kTogether; ++e) {
-        if (j + e * columns_apart < epilogue.columns()) accum[e] += part[e * columns_apart * layout.pitch()];
+        if (j + e * columns_apart >= epilogue.columns()) continue;
+#pragma unroll
+        for (int s = 0; s < kSide * kSide; ++s)
+          accum[e][s % kSide][s / kSide] += part[(e * columns_apart * kSide + s / kSide) * layout.pitch() + s % kSide];
       }
     }
     Vector<T, 1> rounded[kTogether];
 #pragma unroll
-    for (int e = 0; e < kTogether; ++e) rounded[e] = {static_cast<T>(accum[e])};
+    for (int e = 0; e < kTogether; ++e)
+      rounded[e] = {rounded_entry<T>([&](int row, int column) { return accum[e][row][column]; }, 0, 0, conjugated)};
     epilogue.template store<false>(rounded, {i, j, columns_apart});
   }
 }
@@ -101,10 +109,12 @@ __device__ __forceinline__ void store_alone(const Epilogue<T>& epilogue, const L
 }
 
 template <class T, int kLong, int kShort, int kFragments, bool kAlongKLong, bool kAlongKShort>
-__global__ __launch_bounds__(kMostWarps* kWarp,
-                             sizeof(T) == 4 ? 2 : 1) void fp64_mma(const __grid_constant__ Arguments arguments) {
-  using LongReader = FragmentReader<T, kLong, kAlongKLong>;
-  using ShortReader = FragmentReader<T, kShort, kAlongKShort>;
+__global__ __launch_bounds__(kMostWarps* kWarp, std::is_same_v<T, double>
+                                                    ? 1
+                                                    : 2) void fp64_mma(const __grid_constant__ Arguments arguments) {
+  constexpr TileSides kSides{kLong / kParts<T>, kShort / kParts<T>};  // in entries of T
+  using LongReader = FragmentReader<T, kSides.of_a, kAlongKLong>;
+  using ShortReader = FragmentReader<T, kSides.of_b, kAlongKShort>;
   using Layout = Staging<kLong, kShort>;
   constexpr int kRoundDepth = kFragments * kFragmentDepth;
   extern __shared__ double staged[];
@@ -122,8 +132,8 @@ __global__ __launch_bounds__(kMostWarps* kWarp,
   WarpAccum<kLong, kShort> accum;
   if (const int left = slice.depth(depth_to_sum<T>(gemm)) - warp_slice * kRoundDepth; exists && left > 0) {
     const TilePlace place = arguments.order.place(tile);
-    const int long_row = place.row * kLong;
-    const int short_row = place.column * kShort;
+    const int long_row = place.row * kSides.of_a;
+    const int short_row = place.column * kSides.of_b;
     const int start = slice.start() + warp_slice * kRoundDepth;
     LongReader a(matrix_of<T>(gemm.a, gemm.pointer_arrays, place.batch), gemm.a.ld, long_row, gemm.m - long_row, start,
                  lane);
@@ -131,25 +141,29 @@ __global__ __launch_bounds__(kMostWarps* kWarp,
                   start, lane);
     // Loading a round while the one before is multiplied gains up to 10%. The smaller tiles would pay for its registers
     // with fewer warps on an SM, and the largest has none to spare.
-    constexpr bool kReadsAhead = sizeof(T) == 4 && kLong == 32 && kShort == 16;
+    constexpr bool kReadsAhead = std::is_same_v<T, float> && kLong == 32 && kShort == 16;
     accum.template add_all<kFragments, kReadsAhead>(a, b, left, warp_slices * kRoundDepth);
   }
 
   const auto epilogue = [&] {
     // The larger tiles leave no registers to keep their place in.
     const TilePlace place = arguments.order.place(kLong == 32 && kShort >= 16 ? ptx::opaque(tile) : tile);
-    return epilogue_of<T>(gemm, place, {kLong, kShort}, layout.swapped).up_to(slice.end_column(layout.columns()));
+    return epilogue_of<T>(gemm, place, {kSides.of_a, kSides.of_b}, layout.swapped)
+        .up_to(slice.end_column(layout.columns()) / kParts<T>);
   };
   double* mine = staged + warp * Layout::kSize;
   if (warp_slices == 1) {
     if (!exists) return;
-    Vector<T, kLong / 8> rounded[kShort / 4];
-    accum.round_to(rounded);
-    return store_alone(epilogue(), layout, rounded, reinterpret_cast<T*>(mine), lane);
+    using Entries = Staging<kSides.of_a, kSides.of_b>;
+    Vector<T, kSides.of_a / 8> rounded[kSides.of_b / 4];
+    // Where the operands are swapped, so are the two terms of an imaginary part.
+    const auto [of_a, of_b] = arguments.conjugated;
+    accum.template round_to<T>(rounded, layout.swapped ? Conjugation{of_b, of_a} : Conjugation{of_a, of_b});
+    return store_alone(epilogue(), Entries{layout.swapped}, rounded, reinterpret_cast<T*>(mine), lane);
   }
 
   Vector<double, kLong / 8> unrounded[kShort / 4];
-  accum.round_to(unrounded);
+  accum.template round_to<double>(unrounded);
   layout.put(unrounded, mine, lane);
   __syncthreads();
   bool finishes = exists;
@@ -164,7 +178,8 @@ __global__ __launch_bounds__(kMostWarps* kWarp,
   }
   if (finishes) {
     store_sum(epilogue(), layout, mine - warp_slice * Layout::kSize, slice.is_whole() ? warp_slices : 1,
-              slice.first_column(layout.columns()), warp_slice * kWarp + lane, warp_slices * kWarp);
+              slice.first_column(layout.columns()) / kParts<T>, warp_slice * kWarp + lane, warp_slices * kWarp,
+              arguments.conjugated);
   }
   slice.leave();
 }
@@ -175,18 +190,24 @@ bool enqueue_typed(const Launch& launch, const Plan& plan, const Arguments& argu
     static constexpr Tile kShape = kTiles[decltype(index)::value];
     const Grid grid{std::int64_t{arguments.split_k.groups.value()} * plan.split_k.blocks(), plan.warps * kWarp,
                     plan.warps * staged_bytes(kShape), plan.split_k.cluster};
-    return with_layouts(arguments.gemm.a, arguments.gemm.b, [&](auto a, auto b) {
-      return enqueue<fp64_mma<T, kShape.long_side, kShape.short_side, kShape.fragments_in_flight, decltype(a)::value,
-                              decltype(b)::value>>(launch, grid, arguments);
-    });
+    if constexpr (!holds_entries(kShape, kParts<T>)) {
+      return false;
+    } else {
+      return with_layouts(arguments.gemm.a, arguments.gemm.b, [&](auto a, auto b) {
+        return enqueue<fp64_mma<T, kShape.long_side, kShape.short_side, kShape.fragments_in_flight, decltype(a)::value,
+                                decltype(b)::value>>(launch, grid, arguments);
+      });
+    }
   });
 }
 
 }  // namespace
 
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch) {
-  const Tile& tile = kTiles[plan.tile];
-  const bool swaps = is_swapped(problem, tile);
+  const int parts = parts_of(problem.type);
+  const Tile& of_sums = kTiles[plan.tile];
+  const Tile tile{of_sums.long_side / parts, of_sums.short_side / parts, of_sums.fragments_in_flight};
+  const bool swaps = is_swapped(product_of_parts(problem), of_sums);
   // In bands of two a block's warps share both operands in L1. Where stores take the time, tiles run down D's columns
   // instead, so that a sector that two of them share is written whole: up to 1.7 times as fast.
   const std::int64_t band = problem.k <= 128 && !swaps ? band_rows(tile.long_side, problem.k) : 2;
@@ -195,6 +216,7 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
     const std::int64_t tiles = gemm.batch * tiles_over(gemm.m, gemm.n, tile);
     const Arguments arguments{.gemm = gemm,
                               .swapped = swaps,
+                              .conjugated = conjugation_of(problem),
                               .order = {ceil_div(gemm.m, tile.long_side), ceil_div(gemm.n, tile.short_side), band},
                               .tiles = static_cast<int>(tiles),
                               .warp_slices_log2 = std::countr_zero(static_cast<unsigned>(plan.warp_slices)),

@@ -1,4 +1,4 @@
-// Host-side choices of the fp64_mma kernel.
+// Host-side choices of the fp64_mma kernel. The tiles and costs of a complex problem are those of its product of parts.
 #pragma once
 
 #include <algorithm>
@@ -8,11 +8,12 @@
 #include "kernels/gemm/common/panels.h"
 #include "kernels/gemm/common/split_k.h"
 #include "kernels/gemm/common/strided_gemm.h"
+#include "kernels/problem/real_form.h"
 #include "kernels/registry.h"
 
 namespace gemmshim::fp64_mma {
 
-inline constexpr TypeSet kTypes = kRealTypes;
+inline constexpr TypeSet kTypes = GemmProblem::kTypes;
 inline constexpr int kMostWarps = 8;
 
 // The part of the result that one warp computes, and how many 16-deep fragments it loads at a time.
@@ -24,6 +25,9 @@ struct Tile {
 
 inline constexpr std::array kTiles{Tile{16, 8, 4}, Tile{16, 16, 2}, Tile{16, 16, 4},
                                    Tile{32, 8, 2}, Tile{32, 16, 1}, Tile{32, 32, 1}};
+
+// A lane must hold both parts of a complex line.
+constexpr bool holds_entries(const Tile& tile, int parts) { return tile.short_side >= 8 * parts; }
 
 struct Plan {
   int tile = 0;         // in kTiles
@@ -59,7 +63,8 @@ constexpr std::int64_t group_count(std::int64_t tiles, const Plan& plan) {
 
 constexpr std::size_t scratch_bytes(const GemmProblem& problem, const GemmProblem& panel, const Plan& plan) {
   const Tile& tile = kTiles[plan.tile];
-  return plan.split_k.scratch_bytes(tile_count(panel, tile, is_swapped(problem, tile)), staged_bytes(tile));
+  const bool swapped = is_swapped(product_of_parts(problem), tile);
+  return plan.split_k.scratch_bytes(tile_count(product_of_parts(panel), tile, swapped), staged_bytes(tile));
 }
 
 constexpr std::optional<GemmProblem> panel_under(std::size_t scratch_cap, const GemmProblem& problem,
@@ -175,24 +180,28 @@ constexpr double gathering_us(const Model& model, const Plan& plan) {
          (clusters > 1 ? model.scratch_us + model.part_us * kilosums(kTiles[plan.tile]) * clusters / cluster : 0);
 }
 
-constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+constexpr double estimated_us(const Model& model, const GemmProblem& given, const DeviceInfo& device,
                               const Plan& plan) {
+  const GemmProblem problem = product_of_parts(given);
   const Model::OfTile& costs = model.tiles[plan.tile];
   const Cover cover(problem, kTiles[plan.tile]);
   const WarpTimes warps = warp_times(model, problem, device, plan, cover);
   const double memory = (cover.sides.long_along_k ? costs.along_k_factor : costs.across_k_factor) *
-                        memory_us(problem, device, model.memory, cover.sides.long_unaligned);
+                        memory_us(given, device, model.memory, cover.sides.long_unaligned);
   return model.launch_us +
          overlapped(warps.latency_us, warps.throughput_us, memory, tile_reads_us(model, problem, plan, cover)) +
          warps.tail_us + gathering_us(model, plan);
 }
 
 template <class Visitor>
-constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& device,
+constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& given, const DeviceInfo& device,
                              Visitor offer) {
+  const GemmProblem problem = product_of_parts(given);
+  const int parts = parts_of(given.type);
   for (int index = 0; index < std::ssize(kTiles); ++index) {
     const Tile& tile = kTiles[index];
-    if (index > 0 && tile.short_side >= 2 * std::max<std::int64_t>(std::min(problem.m, problem.n), 8)) continue;
+    const std::int64_t narrow = std::max(std::min(problem.m, problem.n), std::int64_t{8} * parts);
+    if (!holds_entries(tile, parts) || tile.short_side >= 2 * narrow) continue;
     const std::int64_t tiles = tile_count(problem, tile);
     const std::int64_t rounds = ceil_div(problem.k, std::int64_t{tile.fragments_in_flight} * kFragmentDepth);
     // A deeper form of the tile before has nothing to keep in flight in a lone round, and leaves room for fewer warps.
@@ -213,7 +222,8 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
 }
 
 inline Fit fit(const Model& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
-  if (!fits_strided_gemm(problem) || tile_count(problem, kTiles.front()) > kMostWorkItems) return {Decline::shape};
+  if (!fits_strided_gemm(problem) || tile_count(product_of_parts(problem), kTiles.front()) > kMostWorkItems)
+    return {Decline::shape};
   const Costed<Plan> best = search(model, problem, device);
   return fit_of_panel(panel_under(scratch_cap, problem, best.plan), best,
                       [&](const GemmProblem& panel) { return scratch_bytes(problem, panel, best.plan); });

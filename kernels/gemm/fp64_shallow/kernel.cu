@@ -1,4 +1,4 @@
-// FP32 and FP64 products with k up to 16: batches of tiny matrices, tall ones with few columns, outer products.
+// Products with k up to 16: batches of tiny matrices, tall ones with few columns, outer products.
 // Threads are numbered across all patches of all results, and each reads what it needs straight through L1.
 // Nothing is staged and no thread idles however small the matrices are, so it runs near the speed of memory.
 // Sums are FP64: in so short an FP32 sum, any order but cuBLAS's own is less accurate on some data.
@@ -15,6 +15,7 @@ static_assert(kStepDepth == kPatchDepth);
 
 struct Arguments {
   StridedGemm gemm;
+  Conjugation conjugated;
   TileOrder order;
   int patches;
 };
@@ -28,7 +29,9 @@ __global__ __launch_bounds__(kThreads) void fp64_shallow(const __grid_constant__
   const int column = place.column * kColumns;
   if (patch >= arguments.patches) return;
 
-  double accum[kColumns][kRows] = {};
+  constexpr int kSumRows = kRows * kParts<T>;
+  constexpr int kSumColumns = kColumns * kParts<T>;
+  double accum[kSumColumns][kSumRows] = {};
   if (int left = depth_to_sum<T>(gemm); left > 0) {
     PatchReader<T, kRows, kAlongKA> reader_a(gemm, gemm.a, gemm.m, place.batch, row, 0);
     PatchReader<T, kColumns, kAlongKB> reader_b(gemm, gemm.b, gemm.n, place.batch, column, 0);
@@ -42,9 +45,9 @@ __global__ __launch_bounds__(kThreads) void fp64_shallow(const __grid_constant__
       for (int l = 0; l < kStepDepth; ++l) {
         if (l > 1 && l >= left) break;
 #pragma unroll
-        for (int e = 0; e < kRows * kColumns; ++e) {
-          double& sum = accum[e / kRows][e % kRows];
-          sum = fma(double{a[0](e % kRows, l)}, double{b[0](e / kRows, l)}, sum);
+        for (int e = 0; e < kSumRows * kSumColumns; ++e) {
+          double& sum = accum[e / kSumRows][e % kSumRows];
+          sum = fma(part_at(a[0], e % kSumRows, l), part_at(b[0], e / kSumRows, l), sum);
         }
       }
     }
@@ -53,7 +56,8 @@ __global__ __launch_bounds__(kThreads) void fp64_shallow(const __grid_constant__
   Vector<T, kRows> rounded[kColumns];
 #pragma unroll
   for (int e = 0; e < kRows * kColumns; ++e)
-    rounded[e / kRows].at[e % kRows] = static_cast<T>(accum[e / kRows][e % kRows]);
+    rounded[e / kRows].at[e % kRows] =
+        rounded_entry<T>([&](int i, int j) { return accum[j][i]; }, e % kRows, e / kRows, arguments.conjugated);
   Epilogue<T>(gemm, place.batch, row, column, kRows == 1 ? 1 : min(gemm.m - row, kRows), gemm.n - column)
       .store_runs(rounded, {0, 0});
 }
@@ -62,7 +66,7 @@ template <class T>
 bool enqueue_typed(const Launch& launch, const Plan& plan, const Arguments& arguments) {
   const Grid grid{ceil_div(arguments.patches, kThreads), kThreads};
   return with_index<kPatches.size()>(plan.patch, [&](auto index) {
-    static constexpr PatchShape kShape = kPatches[decltype(index)::value];
+    static constexpr PatchShape kShape = patch_of(decltype(index)::value, kParts<T>);
     return with_layouts(arguments.gemm.a, arguments.gemm.b, [&](auto a, auto b) {
       return enqueue<fp64_shallow<T, kShape.rows, kShape.columns, decltype(a)::value, decltype(b)::value>>(launch, grid,
                                                                                                            arguments);
@@ -74,8 +78,9 @@ bool enqueue_typed(const Launch& launch, const Plan& plan, const Arguments& argu
 
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch) {
   constexpr int kBandRows = 2048;  // a band of a tall A stays in the cache while it meets every column
-  const PatchShape& shape = kPatches[plan.patch];
+  const PatchShape shape = patch_of(plan.patch, parts_of(problem.type));
   const Arguments arguments{strided(problem),
+                            conjugation_of(problem),
                             {ceil_div(problem.m, shape.rows), ceil_div(problem.n, shape.columns), kBandRows},
                             static_cast<int>(patch_count(problem, shape))};
   return status_of_only_launch(

@@ -6,11 +6,12 @@
 #include "kernels/gemm/common/cost.h"
 #include "kernels/gemm/common/strided_gemm.h"
 #include "kernels/integer_math.h"
+#include "kernels/problem/real_form.h"
 #include "kernels/registry.h"
 
 namespace gemmshim::fp64_shallow {
 
-inline constexpr TypeSet kTypes = kRealTypes;
+inline constexpr TypeSet kTypes = GemmProblem::kTypes;
 inline constexpr int kThreads = 128;
 inline constexpr int kMostDepth = 16;
 inline constexpr int kStepDepth = 4;
@@ -22,6 +23,11 @@ struct PatchShape {
 };
 
 inline constexpr std::array kPatches{PatchShape{4, 4}, PatchShape{4, 2}, PatchShape{1, 4}};
+
+// A complex entry takes 2 x 2 sums.
+constexpr PatchShape patch_of(int index, int parts) {
+  return {ceil_div(kPatches[index].rows, parts), kPatches[index].columns / parts};
+}
 
 struct Plan {
   int patch = 0;  // in kPatches
@@ -50,7 +56,7 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
                               const Plan& plan) {
   const PatchShape& shape = kPatches[plan.patch];
   const Model::OfPatch& costs = model.patches[plan.patch];
-  const double warps_on_sm = real(patch_count(problem, shape)) / kWarp / std::max(device.sm_count, 1);
+  const double warps_on_sm = real(patch_count(product_of_parts(problem), shape)) / kWarp / std::max(device.sm_count, 1);
   const double steps = real(ceil_div(problem.k, kStepDepth));
   const double step_us =
       costs.step_us + costs.unaligned_step_us * ((a_is_unaligned(problem) ? 1 : 0) + (b_is_unaligned(problem) ? 1 : 0));
@@ -64,8 +70,9 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
                              Visitor offer) {
   for (int index = 0; index < std::ssize(kPatches); ++index) {
     // Runs that are stored entry by entry took up to three times as long.
-    const bool stores_well = problem.m % kPatches[index].rows == 0;
-    if (stores_well && patch_count(problem, kPatches[index]) <= kMostWorkItems) offer(Plan{index});
+    const PatchShape shape = patch_of(index, parts_of(problem.type));
+    const bool stores_well = problem.m % shape.rows == 0;
+    if (stores_well && patch_count(problem, shape) <= kMostWorkItems) offer(Plan{index});
   }
 }
 

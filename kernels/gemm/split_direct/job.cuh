@@ -54,7 +54,10 @@ struct Arguments {
 
   template <class Stages>
   void map_operands() {
-    mapped = !gemm.pointer_arrays && long_map.describe<typename Stages::LongStep>(gemm.a, gemm.m, gemm.k, gemm.batch) &&
+    // Narrow tiles wait for memory, and TMA is up to 13% slower than the loaders on lines that start inside a sector.
+    const bool slower = Stages::kShort <= 64 && gemm.a.along_k && gemm.a.ld % 8 != 0;
+    mapped = !gemm.pointer_arrays && !slower &&
+             long_map.describe<typename Stages::LongStep>(gemm.a, gemm.m, gemm.k, gemm.batch) &&
              short_map.describe<typename Stages::ShortStep>(gemm.b, gemm.n, gemm.k, gemm.batch);
   }
 

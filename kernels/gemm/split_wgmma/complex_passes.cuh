@@ -1,7 +1,7 @@
 // The two launches that only a complex product has. The others work on its real form (kernels/problem/real_form.h).
 #pragma once
 
-#include "kernels/gemm/common/complex.cuh"
+#include "kernels/gemm/common/epilogue.cuh"
 #include "kernels/problem/real_form.h"
 #include "kernels/ptx/dependent_launch.cuh"
 #include "kernels/turn.cuh"
@@ -64,8 +64,10 @@ __global__ __launch_bounds__(kPassThreads) void scale_sums(const __grid_constant
   if (missed(arguments.turn) || number >= arguments.count) return;
   const StridedGemm& gemm = arguments.gemm;
   const std::int64_t column = number / gemm.m;
-  finish_complex(gemm, static_cast<int>(column / gemm.n), static_cast<int>(number % gemm.m),
-                 static_cast<int>(column % gemm.n), arguments.sums[number]);
+  Vector<ComplexFloat, 1> sum[1]{{arguments.sums[number]}};
+  Epilogue<ComplexFloat>(gemm, static_cast<int>(column / gemm.n), static_cast<int>(number % gemm.m),
+                         static_cast<int>(column % gemm.n), 1, 1)
+      .store<false>(sum, {0, 0});
 }
 
 }  // namespace gemmshim::split_wgmma

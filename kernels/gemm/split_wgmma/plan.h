@@ -224,8 +224,17 @@ struct Model {
   double crowding_us;  // where every SM has written a part
 };
 
-constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+// Of the launches that only a complex product has.
+constexpr double complex_passes_us(const GemmProblem& problem, const DeviceInfo& device, Form form) {
+  constexpr double kLaunchUs = 2.5;
+  if (form == Form::real) return 0;
+  return form == Form::complex ? kLaunchUs
+                               : 2 * kLaunchUs + 2.5 * result_bytes(problem) / bytes_per_us(problem, device);
+}
+
+constexpr double estimated_us(const Model& model, const GemmProblem& given, const DeviceInfo& device,
                               const Plan& plan) {
+  const GemmProblem problem = real_form(given);
   constexpr double kFittedBytesPerUs = 4.3e6;  // the rate of memory to which the constants refer
   const GemmProblem panel = usual_panel(problem, device).value_or(problem);
   const Schedule schedule = schedule_of(static_cast<int>(tile_count(panel)), problem.k, plan, device);
@@ -255,17 +264,19 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
                                          : model.packing_factor * bytes / device.memory_bytes_per_us;
   const double panels = real(ceil_div(problem.m, panel.m)) * real(ceil_div(problem.n, panel.n)) *
                         real(ceil_div(problem.batch, panel.batch));
-  return panels * (model.launches_us + packing_us + product_us);
+  return panels * (model.launches_us + packing_us + product_us) + complex_passes_us(problem, device, plan.form);
 }
 
 template <class Visitor>
-constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& device,
+constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& given, const DeviceInfo& device,
                              Visitor offer) {
+  const GemmProblem problem = real_form(given);
   constexpr std::array kSliceCounts{1, 2, 3, 4, 5, 6, 8, 11};
   constexpr int kMostWavesOfSlices = 5;
   const std::optional<GemmProblem> panel = splits(problem) ? usual_panel(problem, device) : std::nullopt;
   if (!panel) return;
-  Plan plan{1, block_steps(problem), second_tier_slices(*panel, device), split_direct::block_depth(problem)};
+  Plan plan{1, block_steps(problem), second_tier_slices(*panel, device), split_direct::block_depth(problem),
+            form_of(given)};
   for (const int slices : kSliceCounts) {
     plan.slices = slices;
     const Schedule schedule = schedule_of(static_cast<int>(tile_count(*panel)), problem.k, plan, device);
@@ -275,23 +286,13 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
   }
 }
 
-// Of the launches that only a complex product has.
-constexpr double complex_passes_us(const GemmProblem& problem, const DeviceInfo& device, Form form) {
-  constexpr double kLaunchUs = 2.5;
-  if (form == Form::real) return 0;
-  return form == Form::complex ? kLaunchUs
-                               : 2 * kLaunchUs + 2.5 * result_bytes(problem) / bytes_per_us(problem, device);
-}
-
 inline Fit fit(const Model& model, const GemmProblem& given, const DeviceInfo& device, std::size_t scratch_cap) {
   if (!fits_strided_gemm(given)) return {Decline::shape};
   const GemmProblem problem = real_form(given);
   if (!fits_strided_gemm(problem)) return {Decline::shape};
   if (!splits(problem)) return {Decline::too_small};
-  Costed<Plan> best = search(model, problem, device);
+  const Costed<Plan> best = search(model, given, device);
   if (!best.found()) return {Decline::shape};
-  best.plan.form = form_of(given);
-  best.us += complex_passes_us(problem, device, best.plan.form);
   return fit_of_panel(panel_under(scratch_cap, problem, best.plan, device), best,
                       [&](const GemmProblem& panel) { return scratch_bytes(panel, best.plan, device); });
 }

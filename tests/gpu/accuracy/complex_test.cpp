@@ -44,26 +44,15 @@ TEST_P(ComplexFamilies, KeepTinyImaginaryPartsAccurate) {
 INSTANTIATE_TEST_SUITE_P(Heavy, ComplexFamilies,
                          testing::Values(complex_case("NN", 450, 420, 64), complex_case("CN", 601, 333, 257),
                                          complex_case("NC", 512, 512, 1100), complex_case("TC", 64, 2900, 300),
-                                         complex_case("CT", 130, 140, 96, 11), complex_case("CN", 430, 430, 6000)));
-
-class ComplexSweep : public testing::TestWithParam<int> {};
-
-TEST_P(ComplexSweep, KernelsAreRightAndTouchNothingElse) {
-  constexpr int kCallsInATest = 8;
-  for (int i = 0; i < kCallsInATest; ++i) {
-    const RandomCase drawn = random_complex_case(GetParam() * kCallsInATest + i);
-    Trial trial(drawn);
-    trial.run(kernel_runner(), kernels_of(trial.problem(), drawn.scratch_cap));
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(Light, ComplexSweep, testing::Range(0, 3));
-INSTANTIATE_TEST_SUITE_P(Heavy, ComplexSweep, testing::Range(3, 10));
+                                         complex_case("CT", 130, 140, 96, 11), complex_case("CN", 430, 430, 6000),
+                                         complex_case("NN", 64, 64, 64), complex_case("NC", 4, 4, 4, 3000),
+                                         complex_case("TN", 3, 9000, 7), complex_case("CN", 5000, 1, 700),
+                                         complex_case("CN", 40, 33, 30000)));
 
 // How many entries of op(A) op(A) differ from their mirror, or from its conjugate if one of `ops` is C.
-std::int64_t unlike_their_mirror(const char* ops, std::int64_t k, const Data& data, bool device_scalars) {
-  constexpr std::int64_t kSide = 437;
-  GemmCase gemm = complex_case(ops, kSide, kSide, k);
+std::int64_t unlike_their_mirror(const char* ops, std::int64_t side, std::int64_t k, const Data& data,
+                                 bool device_scalars) {
+  GemmCase gemm = complex_case(ops, side, side, k);
   gemm.problem.alpha.real = -0.75;
   gemm.device_scalars = device_scalars;
   GemmOperands operands(gemm, data);
@@ -74,8 +63,8 @@ std::int64_t unlike_their_mirror(const char* ops, std::int64_t k, const Data& da
   for (const Contender& kernel : kernels_of(problem)) {
     kernel.enqueue();
     const std::vector<Complex> d = operands.output().buffer.download<Complex>();
-    for (std::int64_t e = 0; e < kSide * kSide; ++e) {
-      const Complex mirror = d[e % kSide * kSide + e / kSide];
+    for (std::int64_t e = 0; e < side * side; ++e) {
+      const Complex mirror = d[e % side * side + e / side];
       const bool finite = std::isfinite(std::abs(std::complex<double>(d[e])));
       unlike += finite && d[e] != (hermitian ? std::conj(mirror) : mirror) ? 1 : 0;
     }
@@ -86,8 +75,9 @@ std::int64_t unlike_their_mirror(const char* ops, std::int64_t k, const Data& da
 TEST(HeavyComplex, AMatrixTimesItsAdjointIsHermitianAndTimesItsTransposeSymmetric) {
   for (const FamilyInfo& family : families()) {
     for (const char* ops : {"NC", "CN", "TN"}) {
-      const std::int64_t k = *ops == 'N' ? 150 : 1300;
-      EXPECT_EQ(unlike_their_mirror(ops, k, {family.family}, *ops == 'C'), 0) << ops << ' ' << family.name;
+      for (const auto& [side, k] : {std::pair{437, *ops == 'N' ? 150 : 1300}, {37, 5000}, {50, 11}})
+        EXPECT_EQ(unlike_their_mirror(ops, side, k, {family.family}, *ops == 'C'), 0)
+            << ops << ' ' << side << ' ' << family.name;
     }
   }
 }

@@ -17,7 +17,7 @@ GemmCase batch_of_three(const char* transposes, Batch batch) {
   GemmCase gemm = dense_case(transposes, 150, 141, 202, 3);
   for (Matrix* matrix : {&gemm.problem.a, &gemm.problem.b}) {
     const std::int64_t columns = matrix->stride / matrix->ld;
-    const std::int64_t rows = round_up(matrix->ld, 4);
+    const std::int64_t rows = round_up(matrix->ld, 8);
     matrix->ld = batch == Batch::side_by_side ? 3 * rows : rows;  // as attention's heads lie
     matrix->stride = batch == Batch::side_by_side ? rows : rows * columns;
   }

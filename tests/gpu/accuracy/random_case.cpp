@@ -93,8 +93,13 @@ RandomCase random_case(std::uint64_t seed) {
 
 RandomCase random_complex_case(std::uint64_t seed) {
   Dice dice(seed);
-  GemmProblem problem{.m = 64 + dice.size(1, 600), .k = 64 + dice.size(1, 1400), .batch = dice.among({1, 1, 2, 5})};
-  problem.n = std::max<std::int64_t>(180'000 / (problem.m * problem.batch), 128) + dice.between(1, 100);
+  GemmProblem problem = draw_sizes(dice);
+  if (dice.one_in(3)) {  // large enough to be packed
+    problem = {.m = 64 + dice.size(1, 600), .k = 64 + dice.size(1, 1400), .batch = dice.among({1, 1, 2, 5})};
+    problem.n = std::max<std::int64_t>(180'000 / (problem.m * problem.batch), 128) + dice.between(1, 100);
+  } else if (dice.one_in(2)) {
+    std::swap(problem.m, problem.n);
+  }
   for (Matrix* input : {&problem.a, &problem.b}) input->op = dice.among({Op::none, Op::transpose, Op::adjoint});
   problem.alpha = dice.among<Scalar>({{1}, {1}, {-0.75}, {0}, {0, 1}, {0.5, -2.5}});
   problem.beta = dice.among<Scalar>({{0}, {0}, {1}, {-1.5}, {0, -1}, {0.25, 2}});

@@ -15,8 +15,6 @@ struct RandomCase {
 
 // Small enough for OpenBLAS to take milliseconds.
 RandomCase random_case(std::uint64_t seed);
-
-// Of a size that some kernel takes.
 RandomCase random_complex_case(std::uint64_t seed);
 
 std::string describe(const RandomCase& drawn);

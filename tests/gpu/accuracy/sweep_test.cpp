@@ -14,7 +14,7 @@ std::vector<Contender> some_plans(const PlanRunner& runner, const GemmProblem& p
   constexpr std::size_t kPlansOfAKernel = 4;
   std::vector<Contender> plans;
   for (const Planner& planner : planners()) {
-    if (planner.name == kVendorName) continue;
+    if (is_vendor(planner.name)) continue;
     const std::vector<Candidate> all = planner.candidates(problem, runner.device());
     for (std::size_t i = 0; i < std::min(all.size(), kPlansOfAKernel); ++i) {
       const std::size_t index = (seed + i * std::max<std::size_t>(all.size() / kPlansOfAKernel, 1)) % all.size();
@@ -43,6 +43,19 @@ TEST_P(Sweep, PlansThatWereNotChosenAreRightToo) {
   for (int i = 0; i < kCallsInATest; ++i) {
     const RandomCase drawn = random_case(kFirstSeed + GetParam() * kCallsInATest + i);
     Trial trial(drawn);
+    trial.run(runner, some_plans(runner, trial.problem(), drawn.data.seed));
+  }
+}
+
+TEST_P(Sweep, ComplexProductsAreRightInChosenAndOtherPlans) {
+  constexpr int kCallsInATest = 5;
+  PlanRunner runner;
+  for (int i = 0; i < kCallsInATest; ++i) {
+    const RandomCase drawn = random_complex_case(GetParam() * kCallsInATest + i);
+    Trial trial(drawn);
+    const std::vector<Contender> chosen = contenders_for(trial.problem(), drawn.scratch_cap);
+    ASSERT_TRUE(!chosen.empty() || !only_kernel().empty());
+    trial.run(kernel_runner(), chosen);
     trial.run(runner, some_plans(runner, trial.problem(), drawn.data.seed));
   }
 }

@@ -54,7 +54,7 @@ class ComplexCalls : public Contract {
     EXPECT_EQ(wrong, 0);
     const std::vector<LoggedCall> calls = finished_calls();
     ASSERT_EQ(calls.size(), 1);
-    EXPECT_EQ(calls[0].kernel, "split_wgmma") << calls[0].line;
+    EXPECT_EQ(calls[0].route, "custom") << calls[0].line;
   }
 
  private:

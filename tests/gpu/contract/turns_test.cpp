@@ -88,8 +88,8 @@ TEST_F(HeavyMissedTurns, StillGiveARightProductOfDoubles) {
 
 // With x(i, l) = 1 + i I, entry (i, j) of X X^H is kDepth (1 + i j + (i - j) I).
 TEST_F(HeavyMissedTurns, StillGiveARightComplexProduct) {
-  constexpr int kSide = 437;
-  constexpr int kDepth = 67;
+  constexpr int kSide = 21;
+  constexpr int kDepth = 40'003;
   std::vector<cuComplex> rows(std::size_t{kSide} * kDepth);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = {1, static_cast<float>(i % kSide)};
   const auto x = upload(rows);

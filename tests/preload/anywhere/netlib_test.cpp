@@ -22,8 +22,10 @@ Logged run_tester(const std::string& name, const std::string& input, const std::
 // The tester reads a file's name and unit for its summary and its snapshot, three flags, the threshold, then the sizes,
 // alphas and betas, each after their count, and last the routines to test.
 std::string level3_input(const std::string& routine) {
-  return "'summary'\n6\n'snapshot'\n-1\nF\nF\nT\n16.0\n4\n0 1 9 65\n3\n0.0 1.0 0.7\n3\n0.0 1.0 1.3\n" + routine +
-         "  T\n";
+  const std::string scalars = routine[0] == 'C'
+                                  ? "3\n(0.0,0.0) (1.0,0.0) (0.7,-0.9)\n3\n(0.0,0.0) (1.0,0.0) (1.3,-1.1)\n"
+                                  : "3\n0.0 1.0 0.7\n3\n0.0 1.0 1.3\n";
+  return "'summary'\n6\n'snapshot'\n-1\nF\nF\nT\n16.0\n4\n0 1 9 65\n" + scalars + routine + "  T\n";
 }
 
 void check_level3(const std::string& tester, const std::string& routine, const std::string& entry_point) {
@@ -46,6 +48,7 @@ void check_level1(const std::string& tester, const Words& entry_points) {
 
 TEST(HeavyNetlib, SgemmPasses) { check_level3("xblat3s", "SGEMM", "cublasSgemm_v2"); }
 TEST(HeavyNetlib, DgemmPasses) { check_level3("xblat3d", "DGEMM", "cublasDgemm_v2"); }
+TEST(HeavyNetlib, CgemmPasses) { check_level3("xblat3c", "CGEMM", "cublasCgemm_v2"); }
 TEST(Netlib, SingleReductionsPass) { check_level1("xblat1s", {"Sasum", "Snrm2", "Sdot", "Isamax"}); }
 TEST(Netlib, DoubleReductionsPass) { check_level1("xblat1d", {"Dasum", "Dnrm2", "Ddot", "Idamax"}); }
 TEST(Netlib, ComplexReductionsPass) { check_level1("xblat1c", {"Scasum", "Scnrm2"}); }

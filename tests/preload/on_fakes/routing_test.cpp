@@ -38,17 +38,15 @@ TEST(Routing, AutoForwardsOnAGpuThatWasNotMeasured) {
   EXPECT_THAT(run.calls({"reason"}), ElementsAre("gpu_not_measured", "gpu_not_measured"));
 }
 
-TEST(Routing, AComplexProductIsRoutedWhereAKernelTakesItsShape) {
-  const Logged run = run_custom({"cgemm=64", "side=430", "cgemm=64"});
-  EXPECT_EQ(run.out, "0 448 64\n0 448 64\n");
-  EXPECT_THAT(run.calls({"route", "reason", "precision"}),
-              ElementsAre("vendor shape fp32", "custom mode_custom fp32-split"));
+TEST(Routing, AComplexProductIsRoutedWithItsConjugationAndScalars) {
+  const Logged run = run_custom({"cgemm=64"});
+  EXPECT_EQ(run.out, "0 448 64\n");
+  EXPECT_THAT(run.calls({"route", "precision"}), ElementsAre("custom fp32"));
 }
 
 TEST(Routing, CompareModeFindsOneWrongPartOfAComplexEntry) {
   const auto largest_error = [](const char* fault) {
-    const Logged run =
-        run_steps({"side=430", "cgemm=64"}, {{"GEMMSHIM_MODE", "compare"}, {"FAKE_KERNELS_FAULT", fault}});
+    const Logged run = run_steps({"cgemm=64"}, {{"GEMMSHIM_MODE", "compare"}, {"FAKE_KERNELS_FAULT", fault}});
     EXPECT_EQ(run.out, "0 448 64\n");
     return std::stod(run.calls({"custom_error_max"}).at(0));
   };

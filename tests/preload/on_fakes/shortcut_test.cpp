@@ -27,7 +27,6 @@ TEST(Shortcut, ARepeatedCallAsksOnlyWhatCouldChangeItsRoute) {
   EXPECT_EQ(questions_of_repeated("sgemm", {{"FAKE_CUDA_GPU_NAME", "NVIDIA L4"}}), "0 asked");
   EXPECT_EQ(questions_of_repeated("sgemm", {{"NVIDIA_TF32_OVERRIDE", "1"}, kWithEnvironmentMode}), "2 asked");
   EXPECT_EQ(questions_of_repeated("lt=77", {}), "1 asked");
-  EXPECT_EQ(questions_of_repeated("cgemm=4", {}), "1 asked");
 }
 
 TEST(Shortcut, TheFirstLtCallOfItsTypesIsDecidedInFull) {

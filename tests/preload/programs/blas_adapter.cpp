@@ -95,20 +95,24 @@ T dot(auto* routine, int n, const T* x, int incx, const T* y, int incy) {
 #define REDUCTION(blas, routine, T, Result) \
   BLAS Result blas(const int* n, const T* x, const int* incx) { return reduce<Result>(routine, *n, x, *incx); }
 
-#define REAL_ROUTINES(p, P, T)                                                                                         \
+#define GEMM(p, P, T)                                                                                                  \
   BLAS void p##gemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k, const T* alpha, \
                      const T* a, const int* lda, const T* b, const int* ldb, const T* beta, T* c, const int* ldc) {    \
     gemm(#P "GEMM ", cublas##P##gemm, operation(transa), operation(transb), *m, *n, *k, alpha, a, *lda, b, *ldb, beta, \
          c, *ldc);                                                                                                     \
-  }                                                                                                                    \
-  BLAS T p##dot_(const int* n, const T* x, const int* incx, const T* y, const int* incy) {                             \
-    return dot(cublas##P##dot, *n, x, *incx, y, *incy);                                                                \
-  }                                                                                                                    \
-  REDUCTION(p##asum_, cublas##P##asum, T, T)                                                                           \
-  REDUCTION(p##nrm2_, cublas##P##nrm2, T, T)                                                                           \
+  }
+
+#define REAL_ROUTINES(p, P, T)                                                             \
+  GEMM(p, P, T)                                                                            \
+  BLAS T p##dot_(const int* n, const T* x, const int* incx, const T* y, const int* incy) { \
+    return dot(cublas##P##dot, *n, x, *incx, y, *incy);                                    \
+  }                                                                                        \
+  REDUCTION(p##asum_, cublas##P##asum, T, T)                                               \
+  REDUCTION(p##nrm2_, cublas##P##nrm2, T, T)                                               \
   REDUCTION(i##p##amax_, cublasI##p##amax, T, int)
 // NOLINTEND(bugprone-macro-parentheses)
 
+GEMM(c, C, cuComplex)
 REAL_ROUTINES(s, S, float)
 REAL_ROUTINES(d, D, double)
 REDUCTION(scasum_, cublasScasum, cuComplex, float)
