@@ -26,7 +26,7 @@ constexpr auto kKernels = nullptr;
 
 template <>
 constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
-    {"split_wgmma", split, kHopper, kSingle, MODELLED(split_wgmma), {"split_direct", "fma_tiled"}},
+    {"split_wgmma", split, kHopper, kSingle, MODELLED(split_wgmma), {"split_direct", "fma_tiled", "fp64_mma"}},
     {"split_direct", split, kHopper, kFp32, MODELLED(split_direct)},
     {"fp64_mma", fma, kHopper, fp64_mma::kTypes, MODELLED(fp64_mma)},
     {"fp64_dots", fma, kHopper, fp64_dots::kTypes, MODELLED(fp64_dots)},

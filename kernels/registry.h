@@ -43,8 +43,8 @@ struct Kernel {
   TypeSet types;
   Fit (*fit_shape)(const Problem&, const DeviceInfo&, std::size_t scratch_cap);  // assumes that it is eligible
   const char* launcher;  // its Launcher<Problem> in libgemmshim_kernels.so
-  // Where the user names this kernel for a problem that is too small for it, the first of these that takes the shape.
-  std::array<std::string_view, 2> substitutes{};
+  // Where the user names this kernel for a problem that is too small for it, the first of these that takes it.
+  std::array<std::string_view, 3> substitutes{};
   bool takes_structure = false;  // symmetric, Hermitian or triangular matrices
 
   [[nodiscard]] Fit fit(const Problem& problem, const DeviceInfo& device, std::size_t scratch_cap,

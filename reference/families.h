@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -75,6 +76,7 @@ struct Data {
   std::uint64_t seed = 1;
   bool mirrored = false;       // A gets what the family puts in B, and the reverse
   double imaginary_scale = 1;  // of complex operands, whose imaginary parts are another draw from the family
+  std::optional<Family> imaginary_family;  // if set, of the first operand's; the second is then real
 };
 
 std::string family_label(const Data& data);

@@ -221,7 +221,8 @@ class OperandSource {
         lines_are_rows_(operand == Operand::a ? !problem.a.transposed()
                                               : operand == Operand::b && problem.b.transposed()),
         lengthen_(problem.type == Type::f64 && info(family_).kind != DataKind::exact),
-        imaginary_scale_(data.imaginary_scale),
+        imaginary_family_(data.imaginary_family.value_or(family_)),
+        imaginary_scale_(data.imaginary_family && !first_ ? 0 : data.imaginary_scale),
         seed_(data.seed) {}
 
   [[nodiscard]] GEMMSHIM_HOST_DEVICE double at(std::int64_t row, std::int64_t column, std::int64_t matrix,
@@ -237,7 +238,8 @@ class OperandSource {
                                      seed_[static_cast<int>(operand_)][matrix][line],
                                      seed_[-1][depth],
                                      part == 1};
-    const double value = family_detail::entry(family_, place) * (part == 1 ? imaginary_scale_ : 1);
+    const double value = part == 0 ? family_detail::entry(family_, place)
+                                   : imaginary_scale_ * family_detail::entry(imaginary_family_, place);
     return lengthen_ ? value * (1 + 0x1p-24 * place.own()[1].uniform()) : value;
   }
 
@@ -249,6 +251,7 @@ class OperandSource {
   bool first_;
   bool lines_are_rows_;
   bool lengthen_;  // doubles get low bits that no float has
+  Family imaginary_family_;
   double imaginary_scale_;
   Random seed_;
 };

@@ -24,6 +24,10 @@ struct CostModels {
   fp64_dots::Model fp64_dots;
   fp64_shallow::Model fp64_shallow;
   fp64_update::Model fp64_update;
+
+  [[nodiscard]] constexpr const VendorModel& of_vendor(Type type) const {
+    return is_complex(type) ? complex_vendor : vendor;
+  }
 };
 
 // The text is held in place: a pointer would cost a relocation in every process that preloads the shim.

@@ -38,9 +38,7 @@ constexpr double replayed_us(const Fit& fit) {
 // A call must have the same bits whether it is captured or not. So it has to win when the host makes it, and to lose
 // under a microsecond in a graph's replay, where cuBLAS pays no host time.
 bool wins_single(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
-  const CostModels& models = device.profile->models;
-  const double vendor_gpu_us =
-      vendor_us(is_complex(problem.type) ? models.complex_vendor : models.vendor, problem, device);
+  const double vendor_gpu_us = vendor_us(device.profile->models.of_vendor(problem.type), problem, device);
   return fit.estimated_us * needed_lead(problem, *device.profile) < std::max(vendor_host_us(problem), vendor_gpu_us) &&
          replayed_us(fit) < vendor_gpu_us + 1;
 }
@@ -88,7 +86,9 @@ Choice<Problem> offer_to(const Kernel<Problem>& named, const Problem& problem, c
   const Kernel<Problem>* kernel = &named;
   Fit fit = fit_call(named, problem, device, limits.scratch_cap, limits.allow_split);
   for (const std::string_view name : named.substitutes) {
-    if (name.empty() || fit.decline != (kernel == &named ? Decline::too_small : Decline::shape)) break;
+    const bool passes_on = kernel == &named ? fit.decline == Decline::too_small
+                                            : fit.decline == Decline::shape || fit.decline == Decline::element_type;
+    if (name.empty() || !passes_on) break;
     kernel = find_kernel<Problem>(name);
     fit = fit_call(*kernel, problem, device, limits.scratch_cap, limits.allow_split);
   }
@@ -96,6 +96,11 @@ Choice<Problem> offer_to(const Kernel<Problem>& named, const Problem& problem, c
 }
 
 }  // namespace
+
+bool beats_3m(const GemmProblem& problem, const DeviceInfo& device, Fit fit) {
+  fit.estimated_us *= 4.0 / 3;
+  return wins(problem, device, fit);
+}
 
 template <class Problem>
 Choice<Problem> choose_kernel(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits) {

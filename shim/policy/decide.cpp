@@ -40,25 +40,32 @@ Reason reason_for(Decline decline) {
 // One call's way through the options, the policy file and the built-in rules, in that order.
 template <class Problem>
 struct Router {
+  static constexpr bool kIsProduct = std::is_same_v<Problem, GemmProblem>;
+
   const Problem& problem;
   const Allowance& allowance;
   const DeviceInfo& device;
   const Circumstances& given;
+  bool is_3m = false;
   KernelLimits limits{allowance.allow_split, given.scratch_cap()};
 
   [[nodiscard]] Decision<Problem> decide() const {
     const Kernel<Problem>* forced = named(given.options.kernel);
+    if (lacks_complex_form(forced)) return forward(Reason::data_type);
     const Choice<Problem> forced_choice = offer_to(forced);
     Decision<Problem> decision =
         forced_choice.kernel ? run(forced_choice, Reason::forced_kernel) : by_rules(given.options.mode);
     if (given.options.mode == Mode::compare) decision = compared(decision);
-    decision.forced_kernel_declined = forced != nullptr && forced_choice.kernel == nullptr;
+    // A script that forces a kernel under GEMMSHIM_STRICT may count on complex products to run all the same.
+    const bool excused = kIsProduct && is_complex(problem.type);
+    decision.forced_kernel_declined = forced != nullptr && forced_choice.kernel == nullptr && !excused;
     return decision;
   }
 
   [[nodiscard]] Decision<Problem> by_rules(Mode mode) const {
     if (const Rule* rule = given.policy ? find_rule(*given.policy, problem, allowance.allows_tf32) : nullptr) {
       if (rule->route == RuleRoute::vendor) return forward(Reason::policy_rule);
+      if (lacks_complex_form(named(rule->kernel))) return forward(Reason::data_type);
       const Choice<Problem> choice = offer_to(named(rule->kernel));
       return run(choice.kernel ? choice : best(), Reason::policy_rule);
     }
@@ -67,7 +74,10 @@ struct Router {
     if (allowance.allows_tf32) return forward(Reason::tf32_allowed);
     if (allowance.vendor.emulated && !allowance.overridden) return forward(Reason::emulation_requested);
     if (device.profile == nullptr) return forward(Reason::gpu_not_measured);
-    const Choice<Problem> choice = best();
+    Choice<Problem> choice = best();
+    if constexpr (kIsProduct) {
+      if (is_3m && choice.beats_vendor) choice.beats_vendor = beats_3m(problem, device, choice.fit);
+    }
     const Reason reason = choice.short_of_scratch ? Reason::no_memory
                           : choice.beats_vendor   ? Reason::faster
                                                   : Reason::vendor_faster;
@@ -84,6 +94,11 @@ struct Router {
     decision.route = Route::both;
     decision.auto_would_route = routed;
     return decision;
+  }
+
+  // Whoever names such a kernel may mean to keep clear of our others, and need not have thought of complex products.
+  [[nodiscard]] bool lacks_complex_form(const Kernel<Problem>* kernel) const {
+    return kIsProduct && kernel != nullptr && is_complex(problem.type) && !contains(kernel->types, problem.type);
   }
 
   [[nodiscard]] const Kernel<Problem>* named(std::string_view name) const {
@@ -134,11 +149,14 @@ template <class AnyCall>
 Decision<decltype(AnyCall::problem)> decide(const AnyCall& call, const DeviceInfo& device, Circumstances given) {
   given.compute_capability = device.compute_capability;
   if (const auto reason = screen(call, given)) return forward(call, *reason, given);
-  if constexpr (std::is_same_v<AnyCall, GemmCall>) {  // from Ampere on, cuBLAS ignores the numbered algorithms
+  bool is_3m = false;
+  if constexpr (std::is_same_v<AnyCall, GemmCall>) {
+    is_3m = call.form == GemmForm::gemm3m;
+    // From Ampere on, cuBLAS ignores the numbered algorithms.
     if (call.algorithm && is_numbered_algorithm(*call.algorithm) && device.compute_capability < 80)
       return forward(call, Reason::algorithm_named, given);
   }
-  return Router<decltype(call.problem)>{call.problem, allowance_of(call, given), device, given}.decide();
+  return Router<decltype(call.problem)>{call.problem, allowance_of(call, given), device, given, is_3m}.decide();
 }
 
 #define INSTANTIATE(Name)                                                                    \

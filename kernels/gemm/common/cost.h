@@ -2,8 +2,8 @@
 //
 // A kernel with a choice of plans has a Model: a struct of doubles only, which bench/models fits to measured times
 // and a GPU profile holds. Beside it stand for_each_plan() and estimated_us(), which are fitted on FP32. A plan fixes
-// the bits of the result, so they see only the shape and whether C is read: never a pointer, a leading dimension or the
-// scratch that is free.
+// the bits of the result, so they see only what a RouteKey holds: never an address, a leading dimension or the scratch
+// that is free.
 #pragma once
 
 #include <algorithm>

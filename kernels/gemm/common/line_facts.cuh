@@ -46,7 +46,7 @@ struct alignas(16) LineSummary {
   std::uint32_t small;  // entries that are not zero, and below kSmall once scaled
   std::uint32_t bits;
   // Its non-zeros, negated if its high halves alone hold them. 0 if it is barred from the first tier, as it is not
-  // finite or its scale is out of range. -Inf for a line of zeros.
+  // finite, its scale is out of range or its complex parts are unlike. -Inf for a line of zeros.
   float count;
   __nv_bfloat162 scale_and_quantum;  // as in Guarded
 

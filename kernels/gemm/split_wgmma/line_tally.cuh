@@ -8,8 +8,12 @@
 
 namespace gemmshim::split_wgmma {
 
+// In a complex line's real form, the even and the odd entries are its two parts.
+template <bool kComplex>
 struct alignas(16) LineTally {
   static constexpr unsigned kNotFinite = 1U << 31;
+  static constexpr unsigned kWideEven = 1U << 30;  // that part has an entry of more than 16 bits
+  static constexpr unsigned kWideOdd = 1U << 29;
   static constexpr unsigned kMantissa = (1U << 23) - 1;
   static constexpr int kMostFixedWidth = 24;
   static constexpr float kRoomForRounding = 1.03F;  // the guard multiplies in BF16
@@ -17,26 +21,29 @@ struct alignas(16) LineTally {
   unsigned largest;  // the bits of the largest finite magnitude
   unsigned quantum;  // those of the lowest set bit in any entry; only an upper bound if the line is not fixed-point
   unsigned nonzeros;
-  unsigned bits;  // the entries' mantissas or-ed together, and kNotFinite
+  unsigned bits;  // the entries' mantissas or-ed together, and the flags above
   int first;
   int last;
-  unsigned smallest;  // the bits of the least magnitude that is not zero
+  unsigned smallest;      // the bits of the least magnitude that is not zero
+  unsigned odd_nonzeros;  // only if it is complex
 
-  __device__ static LineTally empty() { return {0, UINT_MAX, 0, 0, INT_MAX, -1, UINT_MAX}; }
+  __device__ static LineTally empty() { return {0, UINT_MAX, 0, 0, INT_MAX, -1, UINT_MAX, 0}; }
 
   // Counts a piece that starts at `l`.
   template <class Piece>
   __device__ __forceinline__ void count(const Piece& piece, int l) {
     float top = 0;
     float least = INFINITY;
-    unsigned all_bits = 0;
+    unsigned of_part[2] = {};
 #pragma unroll
-    for (const float entry : piece.entries) {
+    for (int e = 0; e < Piece::kEntries; ++e) {
+      const float entry = piece.entries[e];
       asm("max.NaN.f32 %0, %0, %1;" : "+f"(top) : "f"(fabsf(entry)));
       least = fminf(least, fabsf(entry));
-      all_bits |= __float_as_uint(entry);
+      of_part[kComplex ? e % 2 : 0] |= __float_as_uint(entry);
     }
-    bits |= all_bits & kMantissa;
+    bits |= (of_part[0] | of_part[1]) & kMantissa;
+    if (kComplex) bits |= (of_part[0] % 256 != 0 ? kWideEven : 0) | (of_part[1] % 256 != 0 ? kWideOdd : 0);
     if (!isfinite(top)) {
       bits |= kNotFinite;
       top = 0;
@@ -55,6 +62,7 @@ struct alignas(16) LineTally {
     if (nonzero_mask == 0) return;
     largest = max(largest, __float_as_uint(top));
     nonzeros += __popc(nonzero_mask);
+    if (kComplex) odd_nonzeros += __popc(nonzero_mask & 0xaaaaaaaa);
     first = min(first, l + Piece::depth_of(__ffs(nonzero_mask) - 1));
     last = max(last, l + Piece::depth_of(31 - __clz(nonzero_mask)));
     quantum = min(quantum, lowest_bit(least));
@@ -78,6 +86,7 @@ struct alignas(16) LineTally {
     first = min(first, other.first);
     last = max(last, other.last);
     smallest = min(smallest, other.smallest);
+    if (kComplex) odd_nonzeros += other.odd_nonzeros;
   }
 
   // Among the four lanes of a line.
@@ -85,7 +94,8 @@ struct alignas(16) LineTally {
 #pragma unroll
     for (int distance = 1; distance < 4; distance *= 2) {
       const auto other = [&](auto value) { return __shfl_xor_sync(kAllLanes, value, distance); };
-      merge({other(largest), other(quantum), other(nonzeros), other(bits), other(first), other(last), other(smallest)});
+      merge({other(largest), other(quantum), other(nonzeros), other(bits), other(first), other(last), other(smallest),
+             kComplex ? other(odd_nonzeros) : 0});
     }
   }
 
@@ -97,6 +107,7 @@ struct alignas(16) LineTally {
     atomicMin(&shared_total.first, first);
     atomicMax(&shared_total.last, last);
     atomicMin(&shared_total.smallest, smallest);
+    if (kComplex) atomicAdd(&shared_total.odd_nonzeros, odd_nonzeros);
   }
 
   // 2^exponent() undoes the first tier's scaling.
@@ -105,27 +116,40 @@ struct alignas(16) LineTally {
   // All but `small`, which is counted later.
   __device__ __forceinline__ void write(LineFacts& facts, int k) const {
     const bool finite = (bits & kNotFinite) == 0;
-    const bool in_range = exponent() >= -63 && exponent() <= 36;  // where two lines' scales make a normal float
+    // Where two lines' scales make a normal float.
+    const bool admitted = exponent() >= -63 && exponent() <= 36 && !has_unlike_parts();
     const bool is_short = mantissa_bits() <= kHalfBits;
     const int fixed_width = finite && nonzeros > 0 ? width() : 0;
     const int line_grade = nonzeros == 0 ? kTopGrade : grade(fixed_width);
     const auto count = static_cast<float>(nonzeros);
     const bool usual =
-        nonzeros == 0 || (finite && in_range && fixed_width == 0 && 2 * line_grade >= kTruncatingGrades &&
+        nonzeros == 0 || (finite && admitted && fixed_width == 0 && 2 * line_grade >= kTruncatingGrades &&
                           count * count >= kRoomForRounding * least_weights(k));
     const float scale = power_of_two(min(kSecondTierTop - (exponent() + kTopExponent & ~1), 126));
     facts.bits = line_grade | !finite * LineSummary::kNotFinite | (scale <= kHugeLinesScale) * LineSummary::kHuge |
                  (fixed_width > 0) * LineSummary::kFixed | !usual * LineSummary::kUnusual;
-    facts.count = nonzeros == 0 ? -INFINITY : !finite || !in_range ? 0 : is_short ? -count : count;
+    facts.count = nonzeros == 0 ? -INFINITY : !finite || !admitted ? 0 : is_short ? -count : count;
     facts.scale_and_quantum =
         __floats2bfloat162_rn(power_of_two(max(exponent(), -126)),
-                              fixed_width > 0 && in_range ? power_of_two(kTopExponent + 13 - fixed_width) : nanf(""));
-    facts.first = first;
-    facts.last = last;
+                              fixed_width > 0 && admitted ? power_of_two(kTopExponent + 13 - fixed_width) : nanf(""));
+    facts.first = first_of_span();
+    facts.last = last_of_span();
     facts.second_tier_scale = nonzeros == 0 ? 0 : fixed_width > 0 ? -scale : scale;
   }
 
  private:
+  // A sum may hold only one of a line's parts, as where the other operand is real. The facts of the whole line then
+  // tell nothing of it, unless the parts are alike or one is zero.
+  __device__ bool has_unlike_parts() const {
+    if (!kComplex) return false;
+    const unsigned fewer = min(odd_nonzeros, nonzeros - odd_nonzeros);
+    return fewer > 0 && (fewer < nonzeros / 3 || ((bits & kWideEven) != 0) != ((bits & kWideOdd) != 0));
+  }
+
+  // In whole complex entries, as their parts may yet change places.
+  __device__ int first_of_span() const { return kComplex ? first & ~1 : first; }
+  __device__ int last_of_span() const { return kComplex ? last | 1 : last; }
+
   // Of a magnitude's bits, subnormal or not.
   __device__ static int exponent_of(unsigned magnitude) {
     return magnitude > kMantissa ? static_cast<int>(magnitude >> 23) - 127 : -118 - __clz(magnitude);
@@ -147,7 +171,7 @@ struct alignas(16) LineTally {
     if (nonzeros < kLeastTerms) return 0;
     // Exponents spread a floating-point line's bits by about 4. Halving the density costs as much as 3 bits.
     const int spread = min(min(mantissa_bits(), kHalfBits) + 4, fixed_width > 0 ? fixed_width : kTopGrade);
-    const int sparsity = __float2int_rn(3 * __log2f(__fdividef(last - first + 1, nonzeros)));
+    const int sparsity = __float2int_rn(3 * __log2f(__fdividef(last_of_span() - first_of_span() + 1, nonzeros)));
     // Two short fixed-point lines pass the guard even where their sum is exact, so they must get nothing back.
     const int most = fixed_width > 0 && mantissa_bits() <= kHalfBits ? kTruncatingGrades / 2 - 1 : kTopGrade;
     return min(max(spread - sparsity, 0), most);

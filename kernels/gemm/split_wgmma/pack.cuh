@@ -118,8 +118,9 @@ template <class T>
 __global__ __launch_bounds__(kMostPackWarps* kWarp,
                              2) void split_pack(const __grid_constant__ PackArguments arguments) {
   constexpr bool kComplex = std::is_same_v<T, ComplexFloat>;
-  __shared__ LineTally block_tallies[8 * kMostPackWarps];
-  __shared__ LineTally cluster_tallies[kMostClusterBlocks][8];  // a cluster has one group of rows
+  using Tally = LineTally<kComplex>;
+  __shared__ Tally block_tallies[8 * kMostPackWarps];
+  __shared__ Tally cluster_tallies[kMostClusterBlocks][8];  // a cluster has one group of rows
   __shared__ ptx::Barrier tallies_arrived;
   if (missed(arguments.turn)) return;
   if (blockIdx.x == 0 && threadIdx.x == 0) *arguments.rejected_count = 0;
@@ -139,7 +140,7 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
   const int round_depth = blocks * pieces_in_block * kPieceDepth;
   const bool row_exists = row < operand.rows;
   const bool keeps_facts = piece_in_block == 0 && lane % 4 == 0 && rank == 0 && row_exists;
-  if (piece_in_block == 0 && lane % 4 == 0) block_tallies[row_in_strip] = LineTally::empty();
+  if (piece_in_block == 0 && lane % 4 == 0) block_tallies[row_in_strip] = Tally::empty();
   if (blocks > 1) {
     if (threadIdx.x == 0) {
       tallies_arrived.init(1);
@@ -167,7 +168,7 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
                  arguments.k % 4 == 0 && vector_aligned<4>(matrix, view.ld));
     }
   };
-  LineTally tally = LineTally::empty();
+  Tally tally = Tally::empty();
   int start = (rank * pieces_in_block + piece_in_block) * kPieceDepth;
   for (; start < depth; start += round_depth) {
     load(start);
@@ -186,21 +187,16 @@ __global__ __launch_bounds__(kMostPackWarps* kWarp,
         ptx::send(tally, other, cluster_tallies[rank][row_in_strip], tallies_arrived);
     }
     tallies_arrived.wait_for_cluster();
-    tally = LineTally::empty();
+    tally = Tally::empty();
     for (int other = lane % 4; other < blocks; other += 4) tally.merge(cluster_tallies[other][row_in_strip]);
     tally.merge_lanes();
-  }
-  // In whole complex entries, as their parts may yet change places.
-  if (kComplex) {
-    tally.first &= ~1;
-    tally.last |= 1;
   }
   if (keeps_facts) tally.write(*facts(), arguments.k);
   if (strip == 0 && rank == 0) {
     for (int past = operand.rows + threadIdx.x; past < operand.facts.tiles * kTile; past += blockDim.x) {
       LineFacts& padding = operand.facts.of_tile(batch, 0)[past];
       padding.small = 0;
-      LineTally::empty().write(padding, arguments.k);
+      Tally::empty().write(padding, arguments.k);
     }
   }
   // Only a barred line's scale can lie outside FP32's range.

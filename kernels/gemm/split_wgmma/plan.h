@@ -39,7 +39,7 @@ enum class Form : int {
   complex_in_scratch,  // whose sums go there first, as the real epilogue cannot finish them
 };
 
-// The second tier has one way to find the matrices of a batch, and those of a complex one's operands lie in scratch.
+// The second tier reads strided copies of complex operands, so its C and D cannot be arrays of pointers.
 constexpr Form form_of(const GemmProblem& problem) {
   if (!is_complex(problem.type)) return Form::real;
   return may_have_complex_scalars(problem) || problem.pointer_arrays ? Form::complex_in_scratch : Form::complex;

@@ -41,6 +41,20 @@ TEST_P(ComplexFamilies, KeepTinyImaginaryPartsAccurate) {
   }
 }
 
+// As a shifted matrix H + i s I has them. Against a real operand, the result's imaginary part has their terms alone.
+TEST_P(ComplexFamilies, KeepThePromiseWhereThePartsDifferInStructure) {
+  GemmOperands operands(GetParam());
+  for (const Family imaginary :
+       {Family::diagonal, Family::banded, Family::sparse, Family::relu, Family::counts, Family::fixed_point}) {
+    for (const Data& real : {Data{Family::normal}, Data{Family::uniform}, Data{.mirrored = true}}) {
+      Data data = real;
+      data.imaginary_family = imaginary;
+      for (const Judgement& judgement : judge_family(operands, kernels_of(operands.problem()), data))
+        EXPECT_TRUE(judgement.kept) << judgement.line << " with " << info(imaginary).name;
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Heavy, ComplexFamilies,
                          testing::Values(complex_case("NN", 450, 420, 64), complex_case("CN", 601, 333, 257),
                                          complex_case("NC", 512, 512, 1100), complex_case("TC", 64, 2900, 300),

@@ -30,10 +30,17 @@ std::vector<Complex> integers(std::uint64_t seed) {
   return values;
 }
 
+std::vector<Complex> transposed(const std::vector<Complex>& matrix) {
+  std::vector<Complex> result(matrix.size());
+  for (int e = 0; e < kSide * kSide; ++e) result[e] = matrix[e % kSide * kSide + e / kSide];
+  return result;
+}
+
 class ComplexCalls : public Contract {
  protected:
   const cuComplex* a() const { return reinterpret_cast<const cuComplex*>(on_device_[0].get()); }
   const cuComplex* b() const { return reinterpret_cast<const cuComplex*>(on_device_[1].get()); }
+  const cuComplex* a_transposed() const { return reinterpret_cast<const cuComplex*>(a_transposed_.get()); }
   cuComplex* c() const { return reinterpret_cast<cuComplex*>(on_device_[2].get()); }
 
   // `call` must compute kAlpha A^H B + kBeta C, on matrices that are all row-major or all column-major.
@@ -60,6 +67,7 @@ class ComplexCalls : public Contract {
  private:
   std::array<std::vector<Complex>, 3> host_{integers(1), integers(2), integers(3)};
   std::array<DeviceArray<Complex>, 3> on_device_{upload(host_[0]), upload(host_[1]), upload(host_[2])};
+  DeviceArray<Complex> a_transposed_ = upload(transposed(host_[0]));
 };
 
 constexpr cublasOperation_t kAdjoint = CUBLAS_OP_C;
@@ -80,6 +88,30 @@ TEST_F(ComplexCalls, ByThePlainExAndLegacyNames) {
   });
   expect_routed_and_exact(
       [&] { cublasCgemm('c', 'n', kSide, kSide, kSide, kAlpha, a(), kSide, b(), kSide, kBeta, c(), kSide); });
+}
+
+TEST_F(ComplexCalls, ByThe3mNames) {
+  expect_routed_and_exact([&] {
+    must(cublasCgemm3m(handle_.get(), kAdjoint, kPlain, kSide, kSide, kSide, &kAlpha, a(), kSide, b(), kSide, &kBeta,
+                       c(), kSide));
+  });
+  expect_routed_and_exact([&] {
+    must(cublasCgemm3mStridedBatched(handle_.get(), kAdjoint, kPlain, kSide, kSide, kSide, &kAlpha, a(), kSide, 0, b(),
+                                     kSide, 0, &kBeta, c(), kSide, 0, 1));
+  });
+}
+
+// A strided y makes it a product with one row, whose B is the adjoint.
+TEST_F(ComplexCalls, AsMatrixVectorProducts) {
+  for (const bool row_major : {false, true}) {
+    const int step = row_major ? kSide : 1;
+    const int next = row_major ? 1 : kSide;
+    const auto call = [&] {
+      must(cublasCgemvStridedBatched(handle_.get(), kAdjoint, kSide, kSide, &kAlpha, row_major ? a_transposed() : a(),
+                                     kSide, 0, b(), step, next, &kBeta, c(), step, next, kSide));
+    };
+    expect_routed_and_exact(call, row_major);
+  }
 }
 
 TEST_F(ComplexCalls, ByCublasLtInEitherOrder) {

@@ -41,6 +41,65 @@ TEST_F(Decide, AnAuxiliaryOutputIsRoutedOnlyWhereTheProductPaysForItsPass) {
   EXPECT_EQ(outcome(with_aux(shallow)), "vendor vendor_faster fp32");
 }
 
+GemmCall cgemm(std::int64_t m = 4096, std::int64_t n = 4096, std::int64_t k = 4096) {
+  GemmCall complex = sgemm(m, n, k);
+  complex.problem = in_type(Type::c32, complex.problem);
+  return complex;
+}
+
+TEST_F(Decide, AutoRoutesComplexProductsUnlessTheyAllowTf32) {
+  call = cgemm();
+  EXPECT_EQ(outcome(call), "custom faster fp32-split");
+  EXPECT_EQ(outcome(cgemm(4, 1 << 22, 4)), "custom faster fp32");
+  call.state.math_mode = MathMode::tf32_tensor_op;
+  EXPECT_EQ(outcome(call), "vendor tf32_allowed tf32");
+}
+
+TEST_F(Decide, A3mCallNeedsALargerLead) {
+  int only_plain = 0;
+  for (std::int64_t side = 64; side <= 4096; side += side / 8) {
+    call = cgemm(side, side, side);
+    const bool plain = decide(call, kH100, given).route == Route::custom;
+    call.form = GemmForm::gemm3m;
+    const bool as_3m = decide(call, kH100, given).route == Route::custom;
+    EXPECT_TRUE(as_3m ? plain : side < 2048) << side;
+    only_plain += plain && !as_3m ? 1 : 0;
+  }
+  EXPECT_GT(only_plain, 0);
+}
+
+TEST_F(Decide, NoForcedKernelStopsAStrictProgramAtAComplexProduct) {
+  for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
+    options.kernel = kernel.name;
+    for (const GemmCall& complex : {cgemm(), cgemm(8, 8, 8)}) {
+      const auto decision = decide(complex, kH100, given);
+      EXPECT_FALSE(decision.forced_kernel_declined) << kernel.name;
+      EXPECT_EQ(decision.reason == Reason::data_type, !contains(kernel.types, Type::c32)) << kernel.name;
+    }
+  }
+  options.kernel = "split_wgmma";
+  EXPECT_EQ(decide(cgemm(8, 8, 8), kH100, given).reason, Reason::forced_kernel);
+}
+
+TEST_F(Decide, ARuleThatNamesARealKernelLeavesComplexProductsToCublas) {
+  policy.rules.push_back({.route = RuleRoute::custom, .kernel = "fma_tiled"});
+  EXPECT_EQ(outcome(call), "custom policy_rule fp32");
+  EXPECT_EQ(outcome(cgemm()), "vendor data_type fp32");
+}
+
+TEST_F(Decide, ACallForwardedForItsComplexScalarsIsNotRemembered) {
+  const auto remembered = [](const GemmCall& forwarded) {
+    ForwardedCalls calls;
+    calls.note(0x1234500, forwarded, Reason::vendor_faster, true);
+    return calls.holds(
+        0x1234500, [] { return std::optional(MathMode::standard); }, [] { return std::optional(false); });
+  };
+  call = cgemm();
+  EXPECT_TRUE(remembered(call));
+  call.problem.alpha.imag = 1;
+  EXPECT_FALSE(remembered(call));
+}
+
 TEST_F(Decide, OtherGpusAreRoutedOnlyOnRequest) {
   EXPECT_EQ(outcome(call, kAda), "vendor gpu_not_measured fp32");
   options.mode = Mode::custom;

@@ -5,6 +5,7 @@
 #include "kernels/gpus/profile.h"
 #include "shim/config/options.h"
 #include "shim/policy/builtin_rules.h"
+#include "shim/precision.h"
 
 namespace gemmshim::report {
 namespace {
@@ -19,7 +20,8 @@ std::optional<Estimate> estimate(const Signature& signature, std::string_view gp
   constexpr double kMostBytes = 0x1p40;  // past any GPU's memory, and short of overflowing a plan
   const auto profile =
       std::ranges::find(gpu_profiles(), gpu, [](const GpuProfile& each) { return std::string_view(each.name); });
-  if (profile == gpu_profiles().end() || !signature.is_product() || signature.type != "f32") return std::nullopt;
+  const Type type = from_name<Type>(signature.type).value_or(Type::none);
+  if (profile == gpu_profiles().end() || !signature.is_product() || !is_single(type)) return std::nullopt;
   if (!signature.m || !signature.k || !signature.bytes() || signature.bytes() > kMostBytes) return std::nullopt;
 
   GemmProblem problem{.m = *signature.m, .n = *signature.n, .k = *signature.k, .batch = signature.batch.value_or(1)};
@@ -27,10 +29,12 @@ std::optional<Estimate> estimate(const Signature& signature, std::string_view gp
   problem.a = dense(problem.m, problem.k, signature.transa != "N");
   problem.b = dense(problem.k, problem.n, signature.transb != "N");
   problem.c = problem.d = dense(problem.m, problem.n, false);
+  problem = in_type(type, problem);
   const DeviceInfo device = describe_device(gpu, profile->compute_capability, profile->sm_count);
   const auto choice = choose_kernel(problem, device, {allow_split, Options{}.scratch_cap});
   if (choice.kernel == nullptr) return std::nullopt;
-  return Estimate{vendor_us(profile->models.vendor, problem, device), choice.fit.estimated_us, choice.beats_vendor};
+  return Estimate{vendor_us(profile->models.of_vendor(type), problem, device), choice.fit.estimated_us,
+                  choice.beats_vendor};
 }
 
 }  // namespace gemmshim::report
