@@ -97,11 +97,6 @@ Choice<Problem> offer_to(const Kernel<Problem>& named, const Problem& problem, c
 
 }  // namespace
 
-bool beats_3m(const GemmProblem& problem, const DeviceInfo& device, Fit fit) {
-  fit.estimated_us *= 4.0 / 3;
-  return wins(problem, device, fit);
-}
-
 template <class Problem>
 Choice<Problem> choose_kernel(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits) {
   Choice<Problem> best;

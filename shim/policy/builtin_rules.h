@@ -24,9 +24,6 @@ struct Choice {
 template <class Problem>
 Choice<Problem> choose_kernel(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits);
 
-// Whether a choice that beats cuBLAS also beats its 3m functions, which make three real products for our four.
-bool beats_3m(const GemmProblem& problem, const DeviceInfo& device, Fit fit);
-
 // The `named` kernel or its substitute; if that is null, the best. A product's answer may come from a cache.
 template <class Problem>
 Choice<Problem> choose(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits,

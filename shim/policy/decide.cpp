@@ -46,7 +46,6 @@ struct Router {
   const Allowance& allowance;
   const DeviceInfo& device;
   const Circumstances& given;
-  bool is_3m = false;
   KernelLimits limits{allowance.allow_split, given.scratch_cap()};
 
   [[nodiscard]] Decision<Problem> decide() const {
@@ -74,10 +73,7 @@ struct Router {
     if (allowance.allows_tf32) return forward(Reason::tf32_allowed);
     if (allowance.vendor.emulated && !allowance.overridden) return forward(Reason::emulation_requested);
     if (device.profile == nullptr) return forward(Reason::gpu_not_measured);
-    Choice<Problem> choice = best();
-    if constexpr (kIsProduct) {
-      if (is_3m && choice.beats_vendor) choice.beats_vendor = beats_3m(problem, device, choice.fit);
-    }
+    const Choice<Problem> choice = best();
     const Reason reason = choice.short_of_scratch ? Reason::no_memory
                           : choice.beats_vendor   ? Reason::faster
                                                   : Reason::vendor_faster;
@@ -149,14 +145,11 @@ template <class AnyCall>
 Decision<decltype(AnyCall::problem)> decide(const AnyCall& call, const DeviceInfo& device, Circumstances given) {
   given.compute_capability = device.compute_capability;
   if (const auto reason = screen(call, given)) return forward(call, *reason, given);
-  bool is_3m = false;
-  if constexpr (std::is_same_v<AnyCall, GemmCall>) {
-    is_3m = call.form == GemmForm::gemm3m;
-    // From Ampere on, cuBLAS ignores the numbered algorithms.
+  if constexpr (std::is_same_v<AnyCall, GemmCall>) {  // from Ampere on, cuBLAS ignores the numbered algorithms
     if (call.algorithm && is_numbered_algorithm(*call.algorithm) && device.compute_capability < 80)
       return forward(call, Reason::algorithm_named, given);
   }
-  return Router<decltype(call.problem)>{call.problem, allowance_of(call, given), device, given, is_3m}.decide();
+  return Router<decltype(call.problem)>{call.problem, allowance_of(call, given), device, given}.decide();
 }
 
 #define INSTANTIATE(Name)                                                                    \

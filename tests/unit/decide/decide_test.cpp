@@ -55,19 +55,6 @@ TEST_F(Decide, AutoRoutesComplexProductsUnlessTheyAllowTf32) {
   EXPECT_EQ(outcome(call), "vendor tf32_allowed tf32");
 }
 
-TEST_F(Decide, A3mCallNeedsALargerLead) {
-  int only_plain = 0;
-  for (std::int64_t side = 64; side <= 4096; side += side / 8) {
-    call = cgemm(side, side, side);
-    const bool plain = decide(call, kH100, given).route == Route::custom;
-    call.form = GemmForm::gemm3m;
-    const bool as_3m = decide(call, kH100, given).route == Route::custom;
-    EXPECT_TRUE(as_3m ? plain : side < 2048) << side;
-    only_plain += plain && !as_3m ? 1 : 0;
-  }
-  EXPECT_GT(only_plain, 0);
-}
-
 TEST_F(Decide, NoForcedKernelStopsAStrictProgramAtAComplexProduct) {
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
     options.kernel = kernel.name;

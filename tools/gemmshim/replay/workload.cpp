@@ -107,7 +107,6 @@ class CallReader {
         .problem = call.problem, .c_apart_from_d = noted(call.problem.d.ld != kAbsent), .device_scalars = on_device()};
     GemmProblem& problem = gemm.problem;
     if (!contains(GemmProblem::kTypes, type) || !has_one_type(problem)) refuse(kBadType);
-    if (record_.text("fn").find("3m") != std::string_view::npos && is_complex(type)) refuse("to the 3m functions");
     if (record_.find("groups") != nullptr) refuse("that are grouped");
     for (std::int64_t* size : {&problem.m, &problem.n, &problem.k, &problem.batch}) bound(*size, 1);
     for (Matrix* input : {&problem.a, &problem.b})
