@@ -13,7 +13,8 @@ find_package(fmt REQUIRED)
 
 file(READ shapes.csv shapes_csv)
 file(READ layers.csv layers_csv)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv layers.csv)
+file(READ complex_shapes.csv complex_csv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv layers.csv complex_shapes.csv)
 configure_file(shape_files.h.in shape_files.h @ONLY)
 
 add_library(gemmshim_bench_parts STATIC drawn_shapes.cpp model_layers.cpp shapes.cpp table.cpp)

@@ -99,7 +99,7 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
     if (bench.options.each_kernel && standing.timed() && &standing != standings.data())
       row.other_us[standing.name] = standing.timing.microseconds().median;
   }
-  if (bench.options.cpu) {
+  if (bench.options.cpu && !is_complex(shape.type)) {
     row.other_us["openblas"] = shape.type == Type::f32 ? openblas_us<float>(shape, data, cblas_sgemm)
                                                        : openblas_us<double>(shape, data, cblas_dgemm);
   }
@@ -131,10 +131,11 @@ void add_shapes(const BenchOptions& options, const std::vector<Shape>& shapes, J
   };
   kind.supports_graph = true;
   for (Shape shape : shapes) {
-    shape.problem = in_type(options.f64 ? Type::f64 : options.c32 ? Type::c32 : Type::f32, shape.problem);
+    const bool complex = options.c32 || is_complex(shape.problem.type);
+    shape.problem = in_type(complex ? Type::c32 : options.f64 ? Type::f64 : Type::f32, shape.problem);
     for (Matrix* input : {&shape.problem.a, &shape.problem.b})
-      input->op = op_of(input->transposed(), options.c32 && input->conjugated());
-    shape.problem.beta.real = options.f64 ? options.beta : static_cast<float>(options.beta);
+      input->op = op_of(input->transposed(), complex && input->conjugated());
+    shape.problem.beta.real = is_single(shape.problem.type) ? static_cast<float>(options.beta) : options.beta;
     for (const FamilyInfo& family : families()) {
       if (options.families.empty() ? family.family != Family::normal : !asked(family)) continue;
       kind.group = shape.group;
@@ -152,6 +153,7 @@ void add_jobs(const BenchOptions& options, std::vector<Job>& jobs) {
   add_shapes(options, asked, {.always = true}, jobs);
   add_shapes(options, standard_shapes(), {.by_default = asked.empty()}, jobs);
   add_shapes(options, layer_shapes(), {}, jobs);
+  add_shapes(options, complex_shapes(), {}, jobs);
   add_shapes(options, square_shapes(), {}, jobs);
 }
 

@@ -113,6 +113,12 @@ std::vector<Shape> standard_shapes() { return parse_shapes_csv(kShapesCsv, "shap
 
 std::vector<Shape> layer_shapes() { return parse_shapes_csv(kLayersCsv, "layers.csv"); }
 
+std::vector<Shape> complex_shapes() {
+  std::vector<Shape> shapes = parse_shapes_csv(kComplexCsv, "complex_shapes.csv");
+  for (Shape& shape : shapes) shape.problem = in_type(Type::c32, shape.problem);
+  return shapes;
+}
+
 std::vector<Shape> square_shapes() {
   std::vector<Shape> shapes;
   for (const std::int64_t n :

@@ -41,6 +41,7 @@ std::vector<Shape> accuracy_shapes(std::int64_t count, std::uint64_t seed);
 
 std::vector<Shape> standard_shapes();  // shapes.csv
 std::vector<Shape> layer_shapes();     // layers.csv
+std::vector<Shape> complex_shapes();   // complex_shapes.csv, in c32
 std::vector<Shape> square_shapes();    // for the chart
 
 }  // namespace gemmshim

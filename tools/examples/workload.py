@@ -36,7 +36,7 @@ def product_error(a: Matrix, b: Matrix, product: Matrix) -> float:
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
-    options.add_argument("--in-turn", action="store_true", help="once ready, time one burst for each line of input")
+    options.add_argument("--in-turn", action="store_true", help="once ready, take a timing for each line of input")
     options.add_argument("--kernels", action="store_true", help="time nothing; count kernels with PyTorch's profiler")
     return options
 
@@ -53,6 +53,16 @@ def burst_ms(workload: Workload, steps: int) -> float:
 def step_ms(workload: Workload) -> float:
     burst_ms(workload, 1)  # clocks and caches recover from the wait
     return burst_ms(workload, workload.burst)
+
+
+def sustained_step_ms(workload: Workload) -> float:
+    """Large products lower the GPU's clock, so the first of two quarters of a second is not counted."""
+    for _ in range(2):
+        end = time.perf_counter() + 0.25
+        times = [burst_ms(workload, workload.burst)]
+        while time.perf_counter() < end:
+            times.append(burst_ms(workload, workload.burst))
+    return sum(times) / len(times)
 
 
 def with_kernels(prepare: Callable[[], Workload]) -> dict[str, object]:
@@ -81,7 +91,7 @@ def run(prepare: Callable[[], Workload], arguments: argparse.Namespace) -> None:
         return
     show(workload.figures)
     for _ in sys.stdin:
-        show({"ms": step_ms(workload)})
+        show({"ms": sustained_step_ms(workload)})
 
 
 def run_sized(prepare: Callable[[int], Workload], description: str | None, default_size: int) -> None:

@@ -30,6 +30,12 @@ TEST(Shapes, AreReadFromTheCommandLine) {
   }
 }
 
+TEST(Shapes, AreComplexInTheirOwnGroupsOrOnRequest) {
+  EXPECT_THAT(bench({"--list", "--group", "cgemm"}).out, HasSubstr("CN 4096x4096x4096 c32"));
+  EXPECT_THAT(bench({"--list", "--c32", "NC:3x4x5"}).out, HasSubstr("NC 3x4x5 c32"));
+  EXPECT_THAT(bench({"--list", "NC:3x4x5"}).out, HasSubstr("NT 3x4x5\n"));
+}
+
 TEST(Shapes, AreReadFromAFileThatASpreadsheetSaved) {
   const auto shapes =
       parse_shapes_csv("\xef\xbb\xbfgroup,transa,transb,m,n,k,batch,pad\r\n\r\nmine, T,N,10,20,30,2,1\r\n", "x");
