@@ -66,7 +66,7 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
   const auto n = static_cast<double>(shape.n);
   const auto k = static_cast<double>(shape.k);
   const auto batch = static_cast<double>(shape.batch);
-  const double flops = (is_complex(shape.type) ? 8 : 2) * m * n * k * batch;
+  const double flops = GemmCall{.problem = shape}.work().flops;
   const double bytes = operand_bytes(shape) + c_bytes(shape) + result_bytes(shape);
 
   GemmOperands operands({shape}, data);
