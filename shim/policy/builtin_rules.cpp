@@ -76,13 +76,17 @@ bool wins(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) 
   return is_single(problem.type) ? wins_single(problem, device, fit) : wins_double(problem, fit.estimated_us);
 }
 
+// cuBLAS's time jumps with the flags and the alignment, most of all in small solves with a unit diagonal. Ours is least
+// sure where it goes to writing the result.
+constexpr double needed_lead(const Level3Problem& problem) {
+  if (is_rank_update(problem.routine)) return problem.k >= 512 ? 1.3 : problem.beta.may_be_nonzero() ? 2 : 1.5;
+  return problem.routine == Level3::trsm && problem.unit_diagonal && depth_of(problem) < 256 ? 1.9 : 1.3;
+}
+
 bool wins(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit) {
-  // cuBLAS's time jumps with the flags and the alignment, and ours is least sure where it goes to writing the result.
-  const double lead = !is_rank_update(problem.routine) || problem.k >= 512 ? 1.3
-                      : problem.beta.may_be_nonzero()                      ? 2
-                                                                           : 1.5;
   const double vendor_gpu_us = vendor_us(device.profile->models.level3_vendor, problem, device);
-  return fit.estimated_us * lead < vendor_gpu_us && replayed_us(fit, *device.profile) < vendor_gpu_us + 1;
+  return fit.estimated_us * needed_lead(problem) < vendor_gpu_us &&
+         replayed_us(fit, *device.profile) < vendor_gpu_us + 1;
 }
 
 bool wins(const ReductionProblem& /*problem*/, const DeviceInfo& /*device*/, const Fit& /*fit*/) { return true; }
