@@ -13,7 +13,6 @@ using enum Arithmetic;
 
 constexpr Architectures kFromAmpere{80};
 constexpr TypeSet kFp32 = type_set(Type::f32);
-constexpr TypeSet kSingle = type_set(Type::f32, Type::c32);
 
 // For a kernel that has a cost model in the GPU's profile. Flattened, so that what all plans share is worked out once.
 template <auto kModel>
@@ -27,7 +26,13 @@ constexpr auto kKernels = nullptr;
 
 template <>
 constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
-    {"split_wgmma", split, kHopper, kSingle, MODELLED(split_wgmma), {"split_direct", "fma_tiled", "fp64_mma"}, true},
+    {"split_wgmma",
+     split,
+     kHopper,
+     kSingleTypes,
+     MODELLED(split_wgmma),
+     {"split_direct", "fma_tiled", "fp64_mma"},
+     true},
     {"split_direct", split, kHopper, kFp32, MODELLED(split_direct)},
     {"fp64_mma", fma, kHopper, fp64_mma::kTypes, MODELLED(fp64_mma), {"fp64_shallow"}, false, true},
     {"fp64_dots", fma, kHopper, fp64_dots::kTypes, MODELLED(fp64_dots)},
@@ -36,7 +41,7 @@ constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
     {"split_mma",
      split,
      kPortable,
-     kSingle,
+     kSingleTypes,
      MODELLED(split_mma),
      {"split_direct_mma", "fp32_shallow", "fp32_staged"},
      true},
@@ -49,8 +54,8 @@ constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
 
 template <>
 constexpr auto kKernels<Level3Problem> = std::to_array<Level3Kernel>({
-    {"level3_split", split, kFromAmpere, kSingle, level3::fit_split, "gemmshim_launch_level3", {"level3_fma"}},
-    {"level3_fma", fma, kFromAmpere, kSingle, level3::fit_fma, "gemmshim_launch_level3"},
+    {"level3_split", split, kFromAmpere, kSingleTypes, level3::fit_split, "gemmshim_launch_level3", {"level3_fma"}},
+    {"level3_fma", fma, kFromAmpere, kSingleTypes, level3::fit_fma, "gemmshim_launch_level3"},
 });
 
 template <>
@@ -62,8 +67,9 @@ constexpr auto kKernels<ReductionProblem> = std::to_array<ReductionKernel>({
 
 template <class Problem>
 std::span<const Kernel<Problem>> kernels_for() {
-  static_assert(std::ranges::all_of(kKernels<Problem>, [](auto& row) { return (row.types & ~Problem::kTypes) == 0; }),
-                "the shim passes on only the types that the problem's kTypes lists");
+  constexpr TypeSet kPassedOn = Problem::kTypes | (std::is_same_v<Problem, GemmProblem> ? kHalfTypes : 0);
+  static_assert(std::ranges::all_of(kKernels<Problem>, [](auto& row) { return (row.types & ~kPassedOn) == 0; }),
+                "the shim passes on no other type");
   static_assert(kKernels<Problem>.size() <= kMostKernels);
   return kKernels<Problem>;
 }

@@ -13,8 +13,14 @@
 
 namespace gemmshim {
 
-// How a kernel multiplies: by multiply-adds in the problem's own type, or by guarded products of 16-bit pieces.
-enum class Arithmetic : std::uint8_t { fma, split };
+// How a kernel multiplies. Pedantic calls and `fma-only` get only the first.
+enum class Arithmetic : std::uint8_t {
+  fma,        // multiply-adds in the problem's own type, or a wider one
+  split,      // FP32 by guarded products of 16-bit pieces
+  residues,   // FP64 by guarded, exact products of 8-bit residues
+  one_piece,  // TF32's accuracy by one guarded FP16 product
+  half,       // 16-bit operands as they are, with sums in FP32
+};
 
 // Why a kernel cannot take a problem. It would run one that is `too_small`, but less accurately than cuBLAS.
 enum class Decline : std::uint8_t {
@@ -75,7 +81,7 @@ struct Kernel {
   std::array<std::string_view, 3> substitutes{};
   bool takes_structure = false;  // it can compute just one triangle of D
   // It does nothing after a missed turn, as every kernel with scratch must. Level 3 takes only such kernels.
-  bool heeds_turn = arithmetic == Arithmetic::split;
+  bool heeds_turn = arithmetic != Arithmetic::fma;
 
   [[nodiscard]] Fit fit(const Problem& problem, const DeviceInfo& device, std::size_t scratch_cap,
                         bool allow_split = true) const {
@@ -87,11 +93,12 @@ struct Kernel {
 // 0 for a name that no kernel has.
 KernelSet kernel_bit(std::string_view name);
 
-// The only filter of kernels.
+// The only filter of kernels. Without `allow_split` it leaves those of plain multiply-adds.
 template <class Problem>
 constexpr Decline eligible(const Kernel<Problem>& kernel, const Demand& demand, const DeviceInfo& device,
                            bool allow_split = true) {
-  if (kernel.arithmetic == Arithmetic::split && !allow_split) return Decline::arithmetic;
+  if (kernel.arithmetic != Arithmetic::fma && !allow_split) return Decline::arithmetic;
+  if (kernel.arithmetic == Arithmetic::one_piece && !demand.allows_tf32) return Decline::arithmetic;
   if (!kernel.architectures.suit(device, demand.type)) return Decline::architecture;
   if (!contains(kernel.types, demand.type)) return Decline::element_type;
   if (device.left_out != 0 && (device.left_out & kernel_bit(kernel.name)) != 0) return Decline::left_out;

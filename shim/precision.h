@@ -58,7 +58,8 @@ constexpr MathMode without_flag(MathMode mode) {
 #define GEMMSHIM_PRECISIONS(ROW)                                                               \
   ROW(unknown, "unknown") ROW(fp64, "fp64") ROW(fp32, "fp32") ROW(fp32_split, "fp32-split")    \
   ROW(fp32_emulated, "fp32-emulated") ROW(fp64_emulated, "fp64-emulated") ROW(tf32, "tf32")    \
-  ROW(fp16, "fp16") ROW(bf16, "bf16") ROW(fp8, "fp8") ROW(fp4, "fp4") ROW(int8, "int8")
+  ROW(fp16, "fp16") ROW(bf16, "bf16") ROW(fp8, "fp8") ROW(fp4, "fp4") ROW(int8, "int8")    \
+  ROW(fp64_residues, "fp64-residues") ROW(tf32_fp16, "tf32-fp16")
 // clang-format on
 #define GEMMSHIM_ROW(name, text) name,
 enum class Precision : std::uint8_t { GEMMSHIM_PRECISIONS(GEMMSHIM_ROW) };

@@ -58,7 +58,7 @@ template <>
 bool enqueue_twin<kTwin>(const Merge& merge, const Launch& launch) {
   const std::int64_t down = ceil_div(merge.rows, kThreads);
   const Grid grid{down * ceil_div(merge.columns, kColumns), kThreads};
-  return with_type<Level3Problem::kTypes>(merge.c.type, [&]<class T>(T) {
+  return with_type<kSingleTypes>(merge.c.type, [&]<class T>(T) {
     return enqueue<level3_merge<T>>(launch, grid, MergeArguments{merge, Divisor(down), launch.turn});
   });
 }
@@ -66,7 +66,7 @@ bool enqueue_twin<kTwin>(const Merge& merge, const Launch& launch) {
 template <>
 bool enqueue_twin<kTwin>(const RealDiagonal& diagonal, const Launch& launch) {
   const Grid grid{ceil_div(diagonal.order, kThreads), kThreads};
-  return with_type<Level3Problem::kTypes & ~kRealTypes>(diagonal.c.type, [&]<class T>(T) {
+  return with_type<kSingleTypes & ~kRealTypes>(diagonal.c.type, [&]<class T>(T) {
     return enqueue<level3_real_diagonal<T>>(launch, grid, DiagonalArguments{diagonal, launch.turn});
   });
 }

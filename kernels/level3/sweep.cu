@@ -308,7 +308,7 @@ template <>
 bool enqueue_twin<kTwin>(const Sweep& sweep, const Launch& launch) {
   const Arguments arguments = arguments_of(sweep, launch);
   const int variant = 2 * strip_index(sweep, launch.device) + (sweep.solves ? 1 : 0);
-  return with_type<Level3Problem::kTypes>(sweep.c.type, [&]<class T>(T) {
+  return with_type<kSingleTypes>(sweep.c.type, [&]<class T>(T) {
     return with_index<2 * kStrips.size()>(variant, [&](auto index) {
       static constexpr Strip kStrip = kStrips[decltype(index)::value / 2];
       constexpr int kWidth = kStrip.columns;

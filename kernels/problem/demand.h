@@ -11,8 +11,9 @@ namespace gemmshim {
 
 // What it asks of a kernel, whatever its sizes.
 struct Demand {
-  Type type;  // Type::none where its parts differ, or no kernel could finish it in theirs
+  Type type;  // of the operands; Type::none where no kernel could finish it in the types of its parts
   bool structured = false;
+  bool allows_tf32 = false;
 };
 
 // What the policy file's rules speak of. An operation leaves out what it does not have.

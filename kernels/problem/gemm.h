@@ -15,12 +15,13 @@ enum class Activation : std::uint8_t { none, relu, gelu };
 // D = activation(alpha op(A) op(B) + beta C + bias), already checked to be a valid call. In BLAS calls D is C.
 struct GemmProblem {
   static constexpr std::array<std::string_view, 1> kNames{"gemm"};
-  static constexpr TypeSet kTypes =
-      kRealTypes | type_set(Type::c32, Type::c64);  // for which there are kernels, checks and references
+  // The values of `type`. A and B may also be of kHalfTypes: see has_half_operands().
+  static constexpr TypeSet kTypes = kSingleTypes | kDoubleTypes;
 
   Type type = Type::f32;        // of the scalars, and the least that the sums have
   bool pointer_arrays = false;  // each `data` is a device array of `batch` pointers, and strides are unused
   Activation activation = Activation::none;
+  bool allows_tf32 = false;  // the operands may be rounded to 11 bits; in the shim only decide() sets it
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;
@@ -45,6 +46,19 @@ constexpr bool has_one_type(const GemmProblem& p) {
   return p.a.type == p.type && p.b.type == p.type && p.c.type == p.type && p.d.type == p.type;
 }
 
+// A and B are both FP16 or both BF16, the scalars and sums are FP32, and C and D have one of those two types.
+constexpr bool has_half_operands(const GemmProblem& p) {
+  return is_half(p.a.type) && p.b.type == p.a.type && p.type == Type::f32 && p.c.type == p.d.type &&
+         (p.d.type == p.a.type || p.d.type == Type::f32);
+}
+
+// The problem with all its matrices in a 16-bit type.
+constexpr GemmProblem in_half(Type type, GemmProblem problem) {
+  problem = in_type(type, problem);
+  problem.type = Type::f32;
+  return problem;
+}
+
 constexpr bool may_read_c(const GemmProblem& problem) { return problem.beta.may_be_nonzero(); }
 
 // Whether a real epilogue cannot apply them to each part of a complex entry.
@@ -58,7 +72,9 @@ constexpr Demand demand_of(const GemmProblem& p) {
   const bool has_epilogue = is_complex(p.type) ? p.activation == Activation::none && p.bias.data == nullptr
                                                : p.activation != Activation::gelu || p.type == Type::f32;
   const auto structured = [](const Matrix& matrix) { return matrix.structure != Structure::general; };
-  return {has_one_type(p) && has_epilogue ? p.type : Type::none, structured(p.a) || structured(p.b) || structured(p.d)};
+  const bool has_types = (has_one_type(p) && !is_half(p.type)) || has_half_operands(p);
+  return {has_types && has_epilogue ? p.a.type : Type::none, structured(p.a) || structured(p.b) || structured(p.d),
+          p.allows_tf32};
 }
 
 constexpr Outline outline_of(const GemmProblem& p) {

@@ -25,7 +25,7 @@ enum class Level3 : std::uint8_t { syrk, herk, syr2k, her2k, syrkx, herkx, symm,
 struct Level3Problem {
   static constexpr std::array<std::string_view, 10> kNames{"syrk",  "herk", "syr2k", "her2k", "syrkx",
                                                            "herkx", "symm", "hemm",  "trmm",  "trsm"};
-  static constexpr TypeSet kTypes = type_set(Type::f32, Type::c32);
+  static constexpr TypeSet kTypes = kSingleTypes | kDoubleTypes;
 
   Level3 routine = Level3::syrk;
   Type type = Type::f32;

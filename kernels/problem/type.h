@@ -46,12 +46,17 @@ constexpr TypeSet type_set(auto... types) {
 constexpr bool contains(TypeSet set, Type type) { return (set & type_set(type)) != 0; }
 
 inline constexpr TypeSet kRealTypes = type_set(Type::f32, Type::f64);
+inline constexpr TypeSet kSingleTypes = type_set(Type::f32, Type::c32);
+inline constexpr TypeSet kDoubleTypes = type_set(Type::f64, Type::c64);
+inline constexpr TypeSet kHalfTypes = type_set(Type::f16, Type::bf16);
 
 // As sets, which cost a forwarded call less than real_part() would.
 #define GEMMSHIM_ROW(name, number, bytes, real, ...) | type_set(Type::name != Type::real ? Type::name : Type::none)
 constexpr bool is_complex(Type type) { return contains(0 GEMMSHIM_TYPES(GEMMSHIM_ROW), type); }
 #undef GEMMSHIM_ROW
-constexpr bool is_single(Type type) { return contains(type_set(Type::f32, Type::c32), type); }
+constexpr bool is_single(Type type) { return contains(kSingleTypes, type); }
+constexpr bool is_double(Type type) { return contains(kDoubleTypes, type); }
+constexpr bool is_half(Type type) { return contains(kHalfTypes, type); }
 constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
 
 template <class Real>

@@ -120,8 +120,7 @@ struct Router {
     Decision<Problem> decision{vendor_verdict(allowance, reason), choice.kernel, choice.fit};
     decision.route = Route::custom;
     decision.overridden = allowance.overridden;
-    decision.precision =
-        choice.kernel->arithmetic == Arithmetic::split ? Precision::fp32_split : precision_of(problem.type);
+    decision.precision = precision_of(choice.kernel->arithmetic, demand_of(problem).type);
     return decision;
   }
 };

@@ -25,6 +25,22 @@ constexpr bool allows_split(PrecisionPolicy wanted, bool pedantic) {
   return !pedantic && wanted != PrecisionPolicy::fma_only;
 }
 
+// What the log calls a kernel's arithmetic on operands of that type.
+constexpr Precision precision_of(Arithmetic arithmetic, Type operands) {
+  switch (arithmetic) {
+    case Arithmetic::split:
+      return Precision::fp32_split;
+    case Arithmetic::residues:
+      return Precision::fp64_residues;
+    case Arithmetic::one_piece:
+      return Precision::tf32_fp16;
+    case Arithmetic::fma:
+    case Arithmetic::half:
+      break;
+  }
+  return precision_of(operands);
+}
+
 template <class Problem>
 struct Decision : Verdict {
   const Kernel<Problem>* kernel = nullptr;  // null on Route::vendor

@@ -45,16 +45,17 @@ constexpr bool have_short_lds(const auto&... matrices) { return (matrices.ld | .
 // Each is empty if the choice is not to be remembered. The bindings name every
 // field, so a new one does not compile until it is put in the key or left out on purpose.
 inline std::optional<ProblemKey> problem_key(const GemmProblem& problem) {
-  const auto& [type, arrays, activation, m, n, k, batch, alpha, beta, a, b, c, d, bias, aux] = problem;
+  const auto& [type, arrays, activation, allows_tf32, m, n, k, batch, alpha, beta, a, b, c, d, bias, aux] = problem;
   if (!have_short_lds(a, b, c, d, aux)) return std::nullopt;
-  const auto [demanded_type, structured] = demand_of(problem);
+  const Demand demand = demand_of(problem);
+  const std::uint8_t variant = (allows_tf32 ? 1 : 0) + (d.type != type ? 2 : 0) + (aux.data != nullptr ? 4 : 0);
   return ProblemKey{m,
                     n,
                     k,
                     batch,
-                    demanded_type,
-                    packed(a.op, b.op, activation, structured, arrays, may_read_c(problem),
-                           may_have_complex_scalars(problem), aux.data != nullptr)};
+                    demand.type,
+                    packed(a.op, b.op, activation, demand.structured, arrays, may_read_c(problem),
+                           may_have_complex_scalars(problem), variant)};
 }
 
 inline std::optional<ProblemKey> problem_key(const Level3Problem& problem) {

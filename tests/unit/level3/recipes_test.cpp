@@ -99,7 +99,7 @@ TEST(MissedTurn, GivesEachRoutinesResultInPieces) {
   ASSERT_FALSE(calls.empty());
   for (const Level3Problem& call : calls) {
     const Trial trial(call);
-    with_type<Level3Problem::kTypes>(call.type, [&]<class T>(T) {
+    with_type<kSingleTypes>(call.type, [&]<class T>(T) {
       for (std::int64_t piece = 0; piece < level3::piece_count(call); ++piece)
         level3::compute_piece<T>(trial.problem(), piece);
     });
