@@ -83,8 +83,8 @@ class Launches {
 // A GEMM's panel at (row, column) of matrix `batch`.
 inline StridedGemm panel_at(const GemmProblem& problem, const GemmProblem& size, std::int64_t row, std::int64_t column,
                             std::int64_t batch) {
-  const auto cut = [&](View& view, std::int64_t i, std::int64_t j, bool pointer_array) {
-    view.offset_bytes += view.index(i, j) * bytes_of(problem.type);
+  const auto cut = [&](View& view, std::int64_t entry_bytes, std::int64_t i, std::int64_t j, bool pointer_array) {
+    view.offset_bytes += view.index(i, j) * entry_bytes;
     if (pointer_array && view.data != nullptr) {
       view.data = static_cast<const void* const*>(view.data) + batch;
     } else {
@@ -92,11 +92,12 @@ inline StridedGemm panel_at(const GemmProblem& problem, const GemmProblem& size,
     }
   };
   StridedGemm panel = strided(problem);
-  cut(panel.a, row, 0, problem.pointer_arrays);
-  cut(panel.b, column, 0, problem.pointer_arrays);
-  cut(panel.c, row, column, problem.pointer_arrays);
-  cut(panel.d, row, column, problem.pointer_arrays);
-  cut(panel.bias, row, column, false);
+  const EntryBytes bytes(problem);
+  cut(panel.a, bytes.operand, row, 0, problem.pointer_arrays);
+  cut(panel.b, bytes.operand, column, 0, problem.pointer_arrays);
+  cut(panel.c, bytes.result, row, column, problem.pointer_arrays);
+  cut(panel.d, bytes.result, row, column, problem.pointer_arrays);
+  cut(panel.bias, bytes.result, row, column, false);
   panel.m = static_cast<int>(std::min(size.m, problem.m - row));
   panel.n = static_cast<int>(std::min(size.n, problem.n - column));
   panel.batch = static_cast<int>(std::min(size.batch, problem.batch - batch));

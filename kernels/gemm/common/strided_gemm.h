@@ -67,15 +67,26 @@ constexpr bool fits_strided_gemm(const GemmProblem& problem) {
          std::max({problem.a.ld, problem.b.ld, problem.c.ld, problem.d.ld}) <= UINT32_MAX;
 }
 
+// Of an entry of A and B, and of one of C, D and the bias. Only halves are narrower than the problem's type.
+struct EntryBytes {
+  std::int64_t operand;
+  std::int64_t result;
+
+  constexpr explicit EntryBytes(const GemmProblem& problem)
+      : operand(is_half(problem.a.type) ? 2 : bytes_of(problem.type)),
+        result(is_half(problem.d.type) ? 2 : bytes_of(problem.type)) {}
+};
+
 constexpr StridedGemm strided(const GemmProblem& problem) {
-  const auto view = [&](const Matrix& matrix, bool along_k = false) {
-    return View{matrix.data, matrix.stride * bytes_of(problem.type), 0, static_cast<std::uint32_t>(matrix.ld), along_k};
+  const EntryBytes bytes(problem);
+  const auto view = [&](const Matrix& matrix, std::int64_t entry_bytes, bool along_k = false) {
+    return View{matrix.data, matrix.stride * entry_bytes, 0, static_cast<std::uint32_t>(matrix.ld), along_k};
   };
-  return {.a = view(problem.a, problem.a.transposed()),
-          .b = view(problem.b, !problem.b.transposed()),
-          .c = view(problem.c),
-          .d = view(problem.d),
-          .bias = view({.data = problem.bias.data, .stride = problem.bias.stride}),
+  return {.a = view(problem.a, bytes.operand, problem.a.transposed()),
+          .b = view(problem.b, bytes.operand, !problem.b.transposed()),
+          .c = view(problem.c, bytes.result),
+          .d = view(problem.d, bytes.result),
+          .bias = view({.data = problem.bias.data, .stride = problem.bias.stride}, bytes.result),
           // An empty sum stays 0 even under an infinite alpha.
           .alpha = factor(problem.k == 0 ? Scalar{0} : problem.alpha, problem.type),
           .beta = factor(problem.beta, problem.type),
