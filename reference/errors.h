@@ -1,6 +1,7 @@
 // The error of an entry: its distance from the exact result in units of u (|alpha||A||B| + |beta||C| + |bias|)ij, where
 // u is 2^-24 for floats and 2^-53 for doubles, with (k + 1) of the smallest subnormal added to the unit.
 // The two parts of a complex entry are judged apart, each by its own terms.
+// Calls that allow TF32, and those with 16-bit matrices, sum in FP32 and have its unit.
 #pragma once
 
 #include <cfloat>
@@ -15,7 +16,8 @@ namespace gemmshim {
 struct Expected {
   double value = 0;
   double low = 0;
-  double magnitude = 0;  // the sum of the terms' absolute values
+  double magnitude = 0;     // the sum of the terms' absolute values
+  bool overflowed = false;  // a product of finite doubles did, so the order of summation decides between Inf and NaN
 
   // For terms from floats, whose products are exact in a double.
   GEMMSHIM_HOST_DEVICE void add_short(double x, double y) {
@@ -25,7 +27,7 @@ struct Expected {
 
   GEMMSHIM_HOST_DEVICE void add(double x, double y) {
     const double product = fma(x, y, 0.0);  // a plain product could be fused into the sum that follows
-    merge({product, fma(x, y, -product), fabs(product)});
+    merge({product, fma(x, y, -product), fabs(product), std::isinf(product) && !std::isinf(x) && !std::isinf(y)});
   }
 
   GEMMSHIM_HOST_DEVICE void merge(const Expected& other) {
@@ -34,6 +36,7 @@ struct Expected {
     low += other.low + (value - (sum - taken)) + (other.value - taken);
     value = sum;
     magnitude += other.magnitude;
+    overflowed |= other.overflowed;
   }
 };
 
@@ -61,6 +64,7 @@ GEMMSHIM_HOST_DEVICE inline Expected apply_epilogue(const GemmProblem& problem, 
       result.add(alpha, sum.value);
       result.low += alpha * sum.low;
       result.magnitude = magnitude;
+      result.overflowed |= sum.overflowed;
     }
     if (may_read_c(problem)) result.add(beta, load(problem.type, problem.c, at.row, at.column, at.matrix, part));
   };
@@ -88,6 +92,20 @@ struct Sample {
   double expected = 0;
 };
 
+// What the formats of a call's operands and result may add to the error of its sums.
+struct Narrowing {
+  double units = 0;
+  double underflow = 0;  // is added to the unit
+
+  GEMMSHIM_HOST_DEVICE static Narrowing of(const GemmProblem& problem) {
+    constexpr double kTruncatedTwice = 0x1p15 + 0x1p4;  // (1 + 2^-10)^2 - 1
+    if (!is_half(problem.d.type)) return {problem.allows_tf32 && is_single(problem.type) ? kTruncatedTwice : 0};
+    const HalfFormat format(problem.d.type);
+    const double units = format.roundoff() * 0x1p24;
+    return {units, format.smallest() / 2 / units};
+  }
+};
+
 // What the entries of one result add up to.
 struct Errors {
   std::int64_t finite = 0;  // entries that have an error
@@ -99,6 +117,7 @@ struct Errors {
   Sample misplaced_sample;
   std::int64_t inexact = 0;  // entries that differ at all, of those whose magnitude is under 1 / u quanta
   Sample inexact_sample;
+  double narrowing = 0;  // Narrowing::units: above 0 just if the call asks for less than its sums' precision
 
   [[nodiscard]] double rms() const { return finite == 0 ? 0 : sqrt(sum_of_squares / static_cast<double>(finite)); }
 
@@ -112,16 +131,22 @@ struct Errors {
     const double roundoff = single ? 0x1p-24 : 0x1p-53;
     const double depth = static_cast<double>(problem.k * parts_of(problem.type));
     const Sample sample{at, got, expected.value};
+    const Narrowing formats = Narrowing::of(problem);
+    narrowing = formats.units;
+    const double unit =
+        roundoff * expected.magnitude + (depth + 1) * (single ? 0x1p-149 : 0x1p-1074) + formats.underflow;
 
     if (!(fabs(got) <= DBL_MAX && fabs(expected.value) <= DBL_MAX)) {
       // Where the terms' magnitudes overflow, the order of summation decides whether the sum does.
       const bool may_overflow = fabs(expected.value) <= DBL_MAX &&
                                 expected.magnitude * (1 + (depth + 8) * roundoff) > (single ? FLT_MAX : DBL_MAX);
-      const bool same = got == expected.value || (std::isnan(got) && std::isnan(expected.value));
-      if (!same && !may_overflow && misplaced++ == 0) misplaced_sample = sample;
+      const bool rounds_to_infinity = is_half(problem.d.type) && got * expected.value > 0 &&
+                                      fabs(expected.value) + (depth + 8) * unit > HalfFormat(problem.d.type).largest();
+      const bool same = got == expected.value || (std::isnan(got) && std::isnan(expected.value)) ||
+                        (expected.overflowed && !(fabs(got) <= DBL_MAX));
+      if (!same && !may_overflow && !rounds_to_infinity && misplaced++ == 0) misplaced_sample = sample;
       return;
     }
-    const double unit = roundoff * expected.magnitude + (depth + 1) * (single ? 0x1p-149 : 0x1p-1074);
     const double excess = (got - expected.value - expected.low) / unit;
     const double error = fabs(excess);
     ++finite;
@@ -146,6 +171,7 @@ struct Errors {
     signed_sum += other.signed_sum;
     misplaced += other.misplaced;
     inexact += other.inexact;
+    narrowing = fmax(narrowing, other.narrowing);
   }
 };
 

@@ -60,7 +60,7 @@ struct FamilyInfo {
   Family family;
   std::string_view name;
   DataKind kind;
-  double quantum = 1;  // of exact data: a sum must be exact if its terms' magnitudes add up to under 2^24 of these
+  double quantum = 1;  // of exact data: a sum must be exact if its terms' magnitudes add up to under 1 / u of these
 };
 
 std::span<const FamilyInfo> families();

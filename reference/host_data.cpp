@@ -14,7 +14,10 @@ std::vector<T> generate(const GemmProblem& problem, Operand operand, const Data&
                          : operand == Operand::b ? problem.b
                          : operand == Operand::c ? problem.c
                                                  : problem.bias;
-  std::vector<T> values(span_of(matrix, source.extent, problem.batch), NAN);
+  const auto element = [format = HalfFormat(matrix.type)](double value) -> T {
+    return std::is_integral_v<T> ? format.bits_of(value) : static_cast<T>(value);
+  };
+  std::vector<T> values(span_of(matrix, source.extent, problem.batch), element(NAN));
   if (values.empty()) return values;
 
   // Matrices that overlap are written in order, by one thread.
@@ -29,7 +32,7 @@ std::vector<T> generate(const GemmProblem& problem, Operand operand, const Data&
       const std::int64_t column = i % source.extent.columns;
       const std::int64_t index = i / source.extent.columns;
       for (std::int64_t row = 0; row < source.extent.rows; ++row) {
-        values[offset_of(matrix, row, column, index)] = static_cast<T>(source.at(row, column, index));
+        values[offset_of(matrix, row, column, index)] = element(source.at(row, column, index));
       }
     }
   };
@@ -40,6 +43,7 @@ std::vector<T> generate(const GemmProblem& problem, Operand operand, const Data&
   return values;
 }
 
+template std::vector<std::uint16_t> generate(const GemmProblem&, Operand, const Data&);
 template std::vector<float> generate(const GemmProblem&, Operand, const Data&);
 template std::vector<double> generate(const GemmProblem&, Operand, const Data&);
 

@@ -27,6 +27,21 @@ CBLAS_TRANSPOSE transpose_of(Op op) {
   return op == Op::none ? CblasNoTrans : op == Op::transpose ? CblasTrans : CblasConjTrans;
 }
 
+// `amend` may change what the sums expect of an entry.
+Errors judge_entries(const Level3Problem& problem, const void* result, double quantum, auto amend) {
+  const Level3Problem product = judged_product(problem, result);
+  Errors errors;
+  for (std::int64_t column = 0; column < problem.n; ++column) {
+    for (std::int64_t row = 0; row < problem.m; ++row) {
+      if (!is_written(problem, row, column)) continue;
+      ExpectedEntry entry = expected_entry(product, row, column);
+      amend(entry, Position{row, column});
+      judge_entry(errors, problem, result, {row, column}, entry, quantum);
+    }
+  }
+  return errors;
+}
+
 }  // namespace
 
 std::vector<double> openblas_result(const Level3Problem& p) {
@@ -91,22 +106,17 @@ std::vector<double> openblas_result(const Level3Problem& p) {
   return result;
 }
 
+Errors errors_against_sums(const Level3Problem& problem, const void* result, double quantum) {
+  return judge_entries(problem, result, quantum, [](ExpectedEntry&, Position) {});
+}
+
 Errors errors_against_openblas(const Level3Problem& problem, const void* result, double quantum) {
-  const Level3Problem product = judged_product(problem, result);
-  const std::vector<double> values = openblas_result(product);
+  const std::vector<double> values = openblas_result(judged_product(problem, result));
   const int parts = parts_of(problem.type);
-  Errors errors;
-  for (std::int64_t column = 0; column < problem.n; ++column) {
-    for (std::int64_t row = 0; row < problem.m; ++row) {
-      if (!is_written(problem, row, column)) continue;
-      ExpectedEntry entry = expected_entry(product, row, column);  // for its magnitudes
-      for (int part = 0; part < parts; ++part)
-        entry.parts[part] = {values[offset_of(problem.c, row, column, 0) * parts + part], 0,
-                             entry.parts[part].magnitude};
-      judge_entry(errors, problem, result, {row, column}, entry, quantum);
-    }
-  }
-  return errors;
+  return judge_entries(problem, result, quantum, [&](ExpectedEntry& entry, Position at) {
+    const double* value = &values[offset_of(problem.c, at.row, at.column, 0) * parts];
+    for (int part = 0; part < parts; ++part) entry.parts[part] = {value[part], 0, entry.parts[part].magnitude};
+  });
 }
 
 }  // namespace gemmshim

@@ -11,7 +11,10 @@ namespace gemmshim {
 // Laid out as C, with two doubles for a complex entry.
 std::vector<double> openblas_result(const Level3Problem& problem);
 
-// Judges every entry that the routine writes, on finite data in FP32. `result` is laid out as C.
+// Judges every entry that the routine writes, by sums in pairs of doubles for FP64. `result` is laid out as C.
+Errors errors_against_sums(const Level3Problem& problem, const void* result, double quantum = 0);
+
+// The same against OpenBLAS, on finite data in FP32.
 Errors errors_against_openblas(const Level3Problem& problem, const void* result, double quantum = 0);
 
 }  // namespace gemmshim

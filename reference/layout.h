@@ -6,6 +6,8 @@
 
 #include "kernels/host_device.h"
 #include "kernels/problem/operations.h"
+#include "reference/half.h"
+#include "reference/product_kinds.h"
 
 namespace gemmshim {
 
@@ -52,16 +54,24 @@ GEMMSHIM_HOST_DEVICE inline std::int64_t offset_of(const Matrix& matrix, std::in
   return index * matrix.stride + column * matrix.ld + row;
 }
 
+// The type of a matrix's entries in a problem of `type`, which they share unless they have 16 bits.
+constexpr Type stored_type(Type type, const Matrix& matrix) { return is_half(matrix.type) ? matrix.type : type; }
+
 // An entry of a strided batch. Part 1 of a complex one is its imaginary part.
 GEMMSHIM_HOST_DEVICE inline double load(Type type, const Matrix& matrix, std::int64_t row, std::int64_t column,
                                         std::int64_t index, int part = 0) {
   const std::int64_t offset = offset_of(matrix, row, column, index) * parts_of(type) + part;
+  if (is_half(matrix.type))
+    return HalfFormat(matrix.type).value_of(static_cast<const std::uint16_t*>(matrix.data)[offset]);
   return is_single(type) ? static_cast<const float*>(matrix.data)[offset]
                          : static_cast<const double*>(matrix.data)[offset];
 }
 
+// `type` is the stored one.
 GEMMSHIM_HOST_DEVICE inline void store(Type type, void* data, std::int64_t offset, double value, int part = 0) {
-  if (is_single(type)) {
+  if (is_half(type)) {
+    static_cast<std::uint16_t*>(data)[offset] = HalfFormat(type).bits_of(value);
+  } else if (is_single(type)) {
     static_cast<float*>(data)[offset * parts_of(type) + part] = static_cast<float>(value);
   } else {
     static_cast<double*>(data)[offset * parts_of(type) + part] = value;
@@ -84,13 +94,13 @@ GEMMSHIM_HOST_DEVICE inline double factor_of(const GemmProblem& problem, Operand
   return part == 1 && matrix.conjugated() != subtracted ? -value : value;
 }
 
-// Such as "TN 4096x3072x2048", with "*16" after it for a batch, and then any type but f32.
+// Such as "TN 4096x3072x2048", with "*16" after it for a batch, and then any kind but f32.
 inline std::string shape_name(const GemmProblem& problem) {
   const auto letter = [](const Matrix& matrix) { return "NTRC"[static_cast<int>(matrix.op)]; };  // R only conjugates
   std::string name{letter(problem.a), letter(problem.b), ' '};
   name += std::to_string(problem.m) + 'x' + std::to_string(problem.n) + 'x' + std::to_string(problem.k);
   if (problem.batch != 1) name += '*' + std::to_string(problem.batch);
-  if (problem.type != Type::f32) name += problem.type == Type::f64 ? " f64" : is_single(problem.type) ? " c32" : " c64";
+  if (const std::string_view kind = kind_of(problem).name; kind != "f32") name.append(" ").append(kind);
   return name;
 }
 

@@ -24,6 +24,9 @@ class Level3Source {
                 .b{.op = Op::transpose}},
                operand, data),
         coupling_(operand == Operand::a && is_triangular(problem.routine) ? coupling : 0),
+        headroom_(problem.routine == Level3::trsm && is_double(problem.type) && data.family == Family::near_overflow
+                      ? 0x1p-4
+                      : 1),
         imaginary_scale_(data.imaginary_scale),
         of_diagonal_(Random(data.seed)[-2]) {}
 
@@ -63,7 +66,7 @@ class Level3Source {
       depth = depth_of(problem_) - 1 - depth;
       if (of_a) line = depth_of(problem_) - 1 - line;
     }
-    if (coupling_ == 0) return lines_.at(line, depth, 0, part);
+    if (coupling_ == 0) return headroom_ * lines_.at(line, depth, 0, part);
     if (line == depth) {
       const double x = of_diagonal_[line][part].uniform();
       return part == 0 ? 1 + x : imaginary_scale_ * (x - 0.5);
@@ -75,6 +78,7 @@ class Level3Source {
   Operand operand_;
   OperandSource lines_;
   double coupling_;
+  double headroom_;  // a residual is summed in doubles too, and must not overflow
   double imaginary_scale_;
   Random of_diagonal_;
 };

@@ -14,7 +14,7 @@ std::string describe(const Sample& sample) {
 
 bool as_good_as_vendor(DataKind kind, const Errors& ours, const Errors& vendor) {
   if (has_tight_limit(kind)) return rms_ratio(kind, ours, vendor) <= 1.25;
-  if (kind != DataKind::hard) return true;
+  if (kind == DataKind::constant || (kind == DataKind::exact && ours.narrowing == 0)) return true;
   return ours.rms() <= std::max(2 * vendor.rms(), 2.0) && ours.largest <= std::max(2 * vendor.largest, 16.0);
 }
 
@@ -22,8 +22,11 @@ bool as_good_as_vendor(DataKind kind, const Errors& ours, const Errors& vendor) 
 
 std::vector<Breach> check_promise(DataKind kind, std::int64_t k, const Errors& ours, const Errors& vendor) {
   std::vector<Breach> breaches;
-  if (ours.largest > static_cast<double>(k + 8)) {
-    breaches.push_back({1, fmt::format("error {:.3g} passes k + 8, {}", ours.largest, describe(ours.worst))});
+  const bool narrowed = ours.narrowing > 0;
+  const double bound = std::max(static_cast<double>(k + 8) + ours.narrowing, narrowed ? 2 * vendor.largest : 0);
+  if (ours.largest > bound) {
+    const std::string limit = narrowed ? fmt::format("{:.3g}", bound) : "k + 8";
+    breaches.push_back({1, fmt::format("error {:.3g} passes {}, {}", ours.largest, limit, describe(ours.worst))});
   }
   if (ours.misplaced > 0) {
     breaches.push_back(
@@ -33,7 +36,7 @@ std::vector<Breach> check_promise(DataKind kind, std::int64_t k, const Errors& o
     breaches.push_back({3, fmt::format("rms {:.3g} and largest {:.3g} against cuBLAS's {:.3g} and {:.3g}, {}",
                                        ours.rms(), ours.largest, vendor.rms(), vendor.largest, describe(ours.worst))});
   }
-  if (kind == DataKind::exact && ours.inexact > 0) {
+  if (kind == DataKind::exact && ours.inexact > 0 && !(narrowed && vendor.inexact > 0)) {
     breaches.push_back({4, fmt::format("{} entries inexact, {}", ours.inexact, describe(ours.inexact_sample))});
   }
   return breaches;

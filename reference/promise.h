@@ -5,6 +5,10 @@
 // 3. Ordinary data: the rms error is at most 1.25 times cuBLAS's, or 0.5. Structured data: the same, or 0.75.
 //    Hard data: at most twice cuBLAS's, or 2, and the largest error at most twice cuBLAS's, or 16.
 // 4. Exact data gives exact results.
+//
+// A call that allows TF32, or has a 16-bit result, is held to cuBLAS's result of the same call. Rule 1 also allows what
+// those formats round away, or else twice cuBLAS's largest error. Exact data counts as hard, and must give an exact
+// result where cuBLAS's is. Rule 3's floors stay in FP32's unit, so they let pass only a result of FP32's accuracy.
 #pragma once
 
 #include <cstdint>

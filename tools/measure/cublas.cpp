@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "reference/layout.h"
+
 namespace gemmshim {
 namespace {
 
@@ -58,6 +60,32 @@ std::function<void()> bind_gemm(cublasHandle_t handle, const GemmProblem& p, Sin
   };
 }
 
+// With `Ex` the types are arguments. cuBLAS's header overloads these functions, so their types are not taken from it.
+std::function<void()> bind_gemm_ex(Door door, cublasHandle_t handle, const GemmProblem& p,
+                                   cublasComputeType_t compute) {
+  const auto with_types = [&](const char* name) {
+    return [symbol = cublas_symbol(door, name), compute](auto... arguments) {
+      return call_cublas(symbol, arguments..., compute, CUBLAS_GEMM_DEFAULT);
+    };
+  };
+  const cudaDataType_t in = data_type(p, p.a);
+  const cudaDataType_t out = data_type(p, p.d);
+  const auto unstrided = [&](const char* name) {
+    return [=, gemm = with_types(name)](auto own_handle, auto transa, auto transb, int m, int n, int k, auto alpha,
+                                        auto a, int lda, auto b, int ldb, auto beta, auto d, int ldd, auto... batch) {
+      return gemm(own_handle, transa, transb, m, n, k, alpha, a, in, lda, b, in, ldb, beta, d, out, ldd, batch...);
+    };
+  };
+  const auto strided = [=, gemm = with_types("cublasGemmStridedBatchedEx")](
+                           auto own_handle, auto transa, auto transb, int m, int n, int k, auto alpha, auto a, int lda,
+                           long long stride_a, auto b, int ldb, long long stride_b, auto beta, auto d, int ldd,
+                           long long stride_d, int batch) {
+    return gemm(own_handle, transa, transb, m, n, k, alpha, a, in, lda, stride_a, b, in, ldb, stride_b, beta, d, out,
+                ldd, stride_d, batch);
+  };
+  return bind_gemm<void>(handle, p, unstrided("cublasGemmEx"), strided, unstrided("cublasGemmBatchedEx"));
+}
+
 }  // namespace
 
 void* cublas_symbol(Door door, const char* name) {
@@ -82,6 +110,17 @@ void check(cublasStatus_t status, std::string_view what) {
 cublasOperation_t operation_of(const Matrix& matrix) {
   if (matrix.op == Op::conjugate) throw std::runtime_error("cuBLAS conjugates only what it transposes");
   return matrix.conjugated() ? CUBLAS_OP_C : matrix.transposed() ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
+cudaDataType_t data_type(const GemmProblem& problem, const Matrix& matrix) {
+  return static_cast<cudaDataType_t>(stored_type(problem.type, matrix));
+}
+
+cublasComputeType_t compute_type(const GemmProblem& problem, cublasMath_t math_mode) {
+  if (!is_single(problem.type)) return CUBLAS_COMPUTE_64F;
+  if (math_mode == CUBLAS_PEDANTIC_MATH) return CUBLAS_COMPUTE_32F_PEDANTIC;
+  const bool tf32 = !is_half(problem.a.type) && (problem.allows_tf32 || math_mode == CUBLAS_TF32_TENSOR_OP_MATH);
+  return tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 
 Cublas::Cublas(Door door, cublasMath_t math_mode)
@@ -119,6 +158,8 @@ std::function<void()> Cublas::prepare(const GemmProblem& problem) {
   if (problem.bias.data != nullptr || problem.activation != Activation::none || problem.c.data != problem.d.data)
     return prepare_lt(problem);
   set_pointer_mode(problem.alpha.device != nullptr);
+  if (is_half(problem.a.type) || (problem.allows_tf32 && math_mode_ != CUBLAS_TF32_TENSOR_OP_MATH))
+    return bind_gemm_ex(door_, handle(), problem, compute_type(problem, math_mode_));
   if (problem.type == Type::f32) {
     return bind_gemm<float>(handle(), problem, GEMMSHIM_CUBLAS(door_, cublasSgemm_v2),
                             GEMMSHIM_CUBLAS(door_, cublasSgemmStridedBatched),

@@ -23,12 +23,20 @@ void* cublas_symbol(Door door, const char* name);
 
 #define GEMMSHIM_CUBLAS(door, name) reinterpret_cast<decltype(&(name))>(::gemmshim::cublas_symbol(door, #name))
 
+// For a function whose type is known only from its arguments.
+template <class... Arguments>
+cublasStatus_t call_cublas(void* symbol, Arguments... arguments) {
+  return reinterpret_cast<cublasStatus_t (*)(Arguments...)>(symbol)(arguments...);
+}
+
 bool shim_is_preloaded();
 
 // Throws std::runtime_error.
 void check(cublasStatus_t status, std::string_view what);
 
 cublasOperation_t operation_of(const Matrix& matrix);
+cudaDataType_t data_type(const GemmProblem& problem, const Matrix& matrix);
+cublasComputeType_t compute_type(const GemmProblem& problem, cublasMath_t math_mode);
 
 // What cuBLAS takes for alpha or beta.
 inline const void* address_of(const Factor& scalar) { return scalar.device != nullptr ? scalar.device : &scalar.bits; }
@@ -48,7 +56,8 @@ class Cublas {
   void set_capture_stream(cudaStream_t stream);
 
   // A function that enqueues the problem by the entry point that an application would use: cublasLtMatmul where
-  // there is an epilogue or C is apart from D. It sets the handle's pointer mode now, not at each call.
+  // there is an epilogue or C is apart from D, and else cublasGemmEx for 16-bit matrices, or to allow TF32 where the
+  // handle does not. It sets the handle's pointer mode now, not at each call.
   [[nodiscard]] std::function<void()> prepare(const GemmProblem& problem);
 
   // The same by cublasLtMatmul.

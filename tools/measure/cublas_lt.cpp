@@ -8,14 +8,6 @@
 namespace gemmshim {
 namespace {
 
-cudaDataType_t data_type(const GemmProblem& problem) { return static_cast<cudaDataType_t>(problem.type); }
-
-cublasComputeType_t compute_type(const GemmProblem& problem, cublasMath_t math_mode) {
-  if (!is_single(problem.type)) return CUBLAS_COMPUTE_64F;
-  if (math_mode == CUBLAS_PEDANTIC_MATH) return CUBLAS_COMPUTE_32F_PEDANTIC;
-  return math_mode == CUBLAS_TF32_TENSOR_OP_MATH ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
-}
-
 cublasLtEpilogue_t epilogue(const GemmProblem& problem) {
   const bool bias = problem.bias.data != nullptr;
   if (has_aux(problem)) {
@@ -31,7 +23,8 @@ cublasLtEpilogue_t epilogue(const GemmProblem& problem) {
 std::shared_ptr<cublasLtMatmulDescOpaque_t> describe_operation(Door door, const GemmProblem& problem,
                                                                cublasMath_t math_mode) {
   cublasLtMatmulDesc_t created = nullptr;
-  check(GEMMSHIM_CUBLAS(door, cublasLtMatmulDescCreate)(&created, compute_type(problem, math_mode), data_type(problem)),
+  check(GEMMSHIM_CUBLAS(door, cublasLtMatmulDescCreate)(&created, compute_type(problem, math_mode),
+                                                        static_cast<cudaDataType_t>(problem.type)),
         "describing a matmul");
   std::shared_ptr<cublasLtMatmulDescOpaque_t> owner(created, GEMMSHIM_CUBLAS(door, cublasLtMatmulDescDestroy));
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
@@ -57,8 +50,8 @@ std::shared_ptr<cublasLtMatrixLayoutOpaque_t> describe_matrix(Door door, const G
                                                               const Matrix& matrix) {
   const Extent extent = stored_extent(problem, operand);
   cublasLtMatrixLayout_t created = nullptr;
-  check(GEMMSHIM_CUBLAS(door, cublasLtMatrixLayoutCreate)(&created, data_type(problem), extent.rows, extent.columns,
-                                                          matrix.ld),
+  check(GEMMSHIM_CUBLAS(door, cublasLtMatrixLayoutCreate)(&created, data_type(problem, matrix), extent.rows,
+                                                          extent.columns, matrix.ld),
         "describing a matrix");
   std::shared_ptr<cublasLtMatrixLayoutOpaque_t> owner(created, GEMMSHIM_CUBLAS(door, cublasLtMatrixLayoutDestroy));
   const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {

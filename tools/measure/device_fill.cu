@@ -33,7 +33,8 @@ void fill(const Source& source, const GemmProblem& problem, const Matrix& matrix
   const std::int64_t matrices = matrix.stride == 0 ? std::min<std::int64_t>(problem.batch, 1) : problem.batch;
   const std::int64_t count = source.extent.rows * source.extent.columns * matrices;
   if (count == 0) return;
-  fill_entries<<<std::min(count / kThreads + 1, kMostBlocks), kThreads>>>(source, problem.type, matrix, count);
+  fill_entries<<<std::min(count / kThreads + 1, kMostBlocks), kThreads>>>(source, stored_type(problem.type, matrix),
+                                                                          matrix, count);
   check(cudaGetLastError(), "filling an operand");
 }
 

@@ -20,11 +20,6 @@ std::string symbol_name(const Level3Problem& problem) {
 }
 
 // The types of a routine differ only in what their pointers point to.
-template <class... Arguments>
-cublasStatus_t call(void* symbol, Arguments... arguments) {
-  return reinterpret_cast<cublasStatus_t (*)(Arguments...)>(symbol)(arguments...);
-}
-
 cublasStatus_t enqueue(void* symbol, cublasHandle_t handle, const Level3Problem& p, const void* alpha,
                        const void* beta) {
   const auto [m, n, k, lda, ldb, ldc] =
@@ -35,11 +30,13 @@ cublasStatus_t enqueue(void* symbol, cublasHandle_t handle, const Level3Problem&
   const cublasDiagType_t diag = p.unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
   const cublasOperation_t op = operation_of(p.a);
   const auto [a, b, c] = std::array{p.a.data, p.b.data, p.c.data};
-  if (!takes_b(p.routine)) return call(symbol, handle, uplo, op, n, k, alpha, a, lda, beta, c, ldc);
-  if (is_rank_update(p.routine)) return call(symbol, handle, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-  if (p.routine == Level3::trsm) return call(symbol, handle, side, uplo, op, diag, m, n, alpha, a, lda, c, ldc);
-  if (p.routine == Level3::trmm) return call(symbol, handle, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb, c, ldc);
-  return call(symbol, handle, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);
+  if (!takes_b(p.routine)) return call_cublas(symbol, handle, uplo, op, n, k, alpha, a, lda, beta, c, ldc);
+  if (is_rank_update(p.routine))
+    return call_cublas(symbol, handle, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  if (p.routine == Level3::trsm) return call_cublas(symbol, handle, side, uplo, op, diag, m, n, alpha, a, lda, c, ldc);
+  if (p.routine == Level3::trmm)
+    return call_cublas(symbol, handle, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb, c, ldc);
+  return call_cublas(symbol, handle, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
 }  // namespace

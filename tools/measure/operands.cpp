@@ -12,7 +12,7 @@ namespace {
 constexpr unsigned char kNotANumber = 0xff;
 
 GemmOperands::Storage allocate(const GemmCase& gemm, Operand operand, Matrix& matrix, int misalignment) {
-  const std::int64_t size = bytes_of(gemm.problem.type);
+  const std::int64_t size = bytes_of(stored_type(gemm.problem.type, matrix));
   const std::int64_t span = span_of(matrix, stored_extent(gemm.problem, operand), gemm.problem.batch);
   const std::int64_t first = gemm.margin + misalignment;
   GemmOperands::Storage storage{DeviceBuffer((first + (span > 0 ? span : 1) + gemm.margin) * size), first * size};
@@ -63,8 +63,8 @@ void GemmOperands::use_pointer_arrays() {
     }
     std::vector<const void*> pointers(plain_.batch);
     for (std::int64_t i = 0; i < plain_.batch; ++i) {
-      pointers[plain_.batch - 1 - i] =
-          static_cast<const std::byte*>(matrix->data) + i * matrix->stride * bytes_of(plain_.type);
+      pointers[plain_.batch - 1 - i] = static_cast<const std::byte*>(matrix->data) +
+                                       i * matrix->stride * bytes_of(stored_type(plain_.type, *matrix));
     }
     tables_.push_back(DeviceBuffer::copy_of(pointers));
     *matrix = matrix->stored_at(tables_.back().data(), matrix->ld);

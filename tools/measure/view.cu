@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include "reference/family_scales.h"
 #include "tools/measure/view.h"
 
 namespace gemmshim::invariance {
@@ -30,7 +31,7 @@ __device__ std::int64_t offset_in(const View& view, Position at) {
 }
 
 __device__ double read(const View& view, Position at) {
-  return load(view.type, {view.data}, offset_in(view, at), 0, 0, at.part);
+  return load(view.type, {view.data, view.type}, offset_in(view, at), 0, 0, at.part);
 }
 
 __device__ void write(const View& view, Position at, double value) {
@@ -48,19 +49,21 @@ __device__ void poison_entry(const View& view, Position at, Poison poison, Rando
   const bool marked = at.column == of_row.between(0, k - 1);
   const Random own = of_row[at.column];
   const double x = own.normal();
+  const FamilyScales scales = FamilyScales::of(view.type);
   switch (poison) {
     case Poison::nan:
     case Poison::inf:
       if (marked) write(view, at, poison == Poison::nan ? NAN : INFINITY);
       return;
     case Poison::wide_range:
-      return write(view, at, ldexp(x, static_cast<int>(own[0].between(-50, 50))));
+      return write(view, at,
+                   ldexp(x, static_cast<int>(own[0].between(-2 * scales.within_a_line, 2 * scales.within_a_line))));
     case Poison::nearly_empty:
       return write(view, at, marked || own[0].one_in(k) ? x : 0);
     case Poison::tiny:
-      return write(view, at, x * 0x1p-125);
+      return write(view, at, x * scales.subnormal * 0x1p7);
     case Poison::giant:  // sets its line's scale, and meets a zero in a half-empty line
-      return write(view, at, at.column == 1 ? 0x1p40 * x : x);
+      return write(view, at, at.column == 1 ? ldexp(x, scales.between_lines) : x);
     case Poison::half_empty:
       return write(view, at, at.column % 2 == 1 ? 0 : x);
     case Poison::integers:
@@ -108,7 +111,7 @@ __global__ void record_first(View got, View expected, Difference* difference) {
 
 View view_of(const GemmProblem& problem, Operand operand, const Matrix& matrix, bool transposed = false) {
   const Extent extent = stored_extent(problem, operand);
-  const View view{problem.type,
+  const View view{stored_type(problem.type, matrix),
                   const_cast<void*>(matrix.data),
                   {extent.rows, 1},
                   {extent.columns, matrix.ld},

@@ -1,4 +1,4 @@
-// A level-3 call in host memory, with NaN wherever it must not read, and OpenBLAS's result rounded to floats.
+// A level-3 call in host memory, with NaN wherever it must not read, and OpenBLAS's result rounded to its type.
 #pragma once
 
 #include <algorithm>
@@ -10,19 +10,20 @@
 
 namespace gemmshim {
 
-struct HostCall {
-  explicit HostCall(const Level3Problem& shape, const Data& data = {}, double coupling = kWellConditioned)
+template <class Real>
+struct HostCallOf {
+  explicit HostCallOf(const Level3Problem& shape, const Data& data = {}, double coupling = kWellConditioned)
       : problem(with_dense_layout(shape, 3)) {
     fill(Operand::a, problem.a, data, problem.routine == Level3::trsm ? coupling : 0);
     fill(Operand::b, problem.b, data, 0);
     fill(Operand::c, problem.c, data, 0);
     if (!takes_b(problem.routine)) problem.b = problem.a;
-    for (const double value : openblas_result(problem)) result.push_back(static_cast<float>(value));
+    for (const double value : openblas_result(problem)) result.push_back(static_cast<Real>(value));
   }
 
   void fill(Operand operand, Matrix& matrix, const Data& data, double coupling) {
     const auto [rows, columns] = stored_extent(problem, operand);
-    std::vector<float>& values = stored.at(static_cast<std::size_t>(operand));
+    std::vector<Real>& values = stored.at(static_cast<std::size_t>(operand));
     values.assign(matrix.ld * columns * parts_of(problem.type), NAN);
     matrix.data = values.data();
     const Level3Source source(problem, operand, data, coupling);
@@ -32,21 +33,16 @@ struct HostCall {
   }
 
   [[nodiscard]] Errors errors_by_sums(double quantum = 0) const {
-    Errors errors;
-    for (std::int64_t i = 0; i < problem.m * problem.n; ++i) {
-      const Position at{i % problem.m, i / problem.m};
-      if (!is_written(problem, at.row, at.column)) continue;
-      const ExpectedEntry entry = expected_entry(judged_product(problem, result.data()), at.row, at.column);
-      judge_entry(errors, problem, result.data(), at, entry, quantum);
-    }
-    return errors;
+    return errors_against_sums(problem, result.data(), quantum);
   }
 
-  [[nodiscard]] float largest_result() const { return std::ranges::max(result); }
+  [[nodiscard]] Real largest_result() const { return std::ranges::max(result); }
 
   Level3Problem problem;
-  std::array<std::vector<float>, 3> stored;
-  std::vector<float> result;
+  std::array<std::vector<Real>, 3> stored;
+  std::vector<Real> result;
 };
+
+using HostCall = HostCallOf<float>;
 
 }  // namespace gemmshim
