@@ -18,6 +18,11 @@ struct Arguments {
   int patches;
 };
 
+struct ArgumentsInTurn {
+  Arguments patches;
+  Turn turn;  // of a level-3 call
+};
+
 template <class T, class Sum, int kRows, int kColumns, bool kAlongKA, bool kAlongKB>
 __device__ __forceinline__ void compute_patch(const Arguments& arguments) {
   using Real = std::conditional_t<std::is_same_v<Sum, FloatPair>, float, double>;

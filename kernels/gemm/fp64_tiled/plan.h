@@ -1,0 +1,129 @@
+// Host-side choices of the fp64_tiled kernel. The tiles of a complex problem are those of its product of parts.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "kernels/gemm/common/cost.h"
+#include "kernels/gemm/common/strided_gemm.h"
+#include "kernels/gemm/fp64_tiled/tile_shape.h"
+#include "kernels/problem/real_form.h"
+#include "kernels/registry.h"
+
+namespace gemmshim::fp64_tiled {
+
+inline constexpr TypeSet kTypes = type_set(Type::f64, Type::c64);
+
+// How k is summed. The largest tiles leave no registers for totals beside their chains.
+enum class Summing { one_chain, long_chains, compensated_chains_of_4 };
+
+struct Variant {
+  TileShape tile;
+  Summing summing;
+};
+
+inline constexpr std::array kVariants{Variant{kLargeTile, Summing::one_chain}, Variant{kOblongTile, Summing::one_chain},
+                                      Variant{kMediumTile, Summing::long_chains},
+                                      Variant{kSmallTile, Summing::long_chains},
+                                      Variant{kSmallTile, Summing::compensated_chains_of_4}};
+
+// In so short a plain sum, any order but cuBLAS's own is less accurate on some data. fp64_shallow takes these.
+inline constexpr int kMostDepthDeclined = 16;
+
+struct Plan {
+  int variant = 0;  // in kVariants
+};
+
+// Chains of about 2 sqrt(k) terms err less than cuBLAS's sums, unless it divides k among very many blocks.
+constexpr int chain_depth(std::int64_t k) {
+  return std::max(32, 2 << static_cast<int>(std::bit_width(static_cast<std::uint64_t>(k)) - 1) / 2);
+}
+
+// Of a product of parts.
+constexpr std::int64_t tile_count(const GemmProblem& problem, const TileShape& tile) {
+  const std::int64_t rows = ceil_div(problem.m, tile.rows);
+  const std::int64_t all = rows * ceil_div(problem.n, tile.columns);
+  return problem.batch * (problem.d.structure == Structure::general ? all : (all + all / rows) / 2);
+}
+
+// cuBLAS sums all of k in one chain where it has tiles for every SM, and k is not so deep that dividing it pays.
+constexpr bool may_sum_in_one_chain(const GemmProblem& problem, const DeviceInfo& device) {
+  return problem.k <= 2048 && tile_count(product_of_parts(problem), kLargeTile) >= device.sm_count * 3 / 4;
+}
+
+// Where the result is narrow or small, cuBLAS divides k more finely than long chains do.
+constexpr bool needs_compensation(const GemmProblem& problem) {
+  return std::min(problem.m, problem.n) < 16 ||
+         !has_entries(problem, static_cast<int>(std::clamp<std::int64_t>(32 * problem.k, 1 << 13, 1 << 19)));
+}
+
+struct Model {
+  using Plan = fp64_tiled::Plan;
+
+  // For a tile.
+  struct Costs {
+    double tile_us;
+    double c_us;
+    double term_us;  // for each value of k
+  };
+
+  struct OfVariant {
+    Costs latency;     // for a block that is alone
+    Costs throughput;  // of an SM's time, where it has plenty of blocks
+  };
+
+  OfVariant variants[kVariants.size()];
+  double launch_us;
+  double memory_factor;
+};
+
+inline constexpr Model kFirstModel{{{{3, 2, 0.076}, {3, 2, 0.076}},
+                                    {{2.5, 1.5, 0.042}, {0.8, 0.5, 0.039}},
+                                    {{1.5, 0.8, 0.023}, {0.4, 0.3, 0.022}},
+                                    {{1, 0.5, 0.008}, {0.15, 0.1, 0.008}},
+                                    {{1, 0.5, 0.024}, {0.15, 0.1, 0.021}}},
+                                   2,
+                                   1.1};
+
+constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
+                              const Plan& plan) {
+  const TileShape& tile = kVariants[plan.variant].tile;
+  const auto tile_us = [&](const Model::Costs& costs) {
+    return costs.tile_us + (may_read_c(problem) ? costs.c_us : 0) +
+           costs.term_us * real(round_up(problem.k, tile.depth));
+  };
+  const std::int64_t blocks_on_sm = ceil_div(tile_count(product_of_parts(problem), tile), std::max(device.sm_count, 1));
+  const Model::OfVariant& costs = model.variants[plan.variant];
+  const double blocks_us = std::max(real(ceil_div(blocks_on_sm, tile.blocks_on_sm)) * tile_us(costs.latency),
+                                    real(blocks_on_sm) * tile_us(costs.throughput));
+  // Where FP64 is slow, an SM has two units.
+  const double slow_us = device.slow_fp64 ? real(blocks_on_sm * tile.rows * tile.columns) * real(problem.k) / 4000 : 0;
+  const double share = problem.d.structure == Structure::general ? 1 : 0.5;
+  return model.launch_us +
+         overlapped(std::max(blocks_us, slow_us), share * model.memory_factor * memory_us(problem, device));
+}
+
+template <class Visitor>
+constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& device,
+                             Visitor offer) {
+  for (int index = 0; index < std::ssize(kVariants); ++index) {
+    const Summing summing = kVariants[index].summing;
+    if ((summing == Summing::compensated_chains_of_4) != needs_compensation(problem)) continue;
+    if (summing != Summing::one_chain || may_sum_in_one_chain(problem, device)) offer(Plan{index});
+  }
+}
+
+inline Fit fit(const Model& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t /*scratch_cap*/) {
+  if (!fits_strided_gemm(problem) || tile_count(product_of_parts(problem), kSmallTile) > kMostWorkItems / 2)
+    return {Decline::shape};
+  // Hopper has fp64_mma for compensated sums, which also divides k among blocks.
+  if (problem.k <= kMostDepthDeclined || (device.compute_capability == 90 && needs_compensation(problem)))
+    return {Decline::too_small};
+  return fit_of(search(model, problem, device));
+}
+
+// In libgemmshim_kernels.so.
+LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch);
+
+}  // namespace gemmshim::fp64_tiled
