@@ -8,9 +8,8 @@ find_package(fmt REQUIRED)
 
 file(READ shapes.csv shapes_csv)
 file(READ layers.csv layers_csv)
-file(READ complex_shapes.csv complex_csv)
-file(READ level3_shapes.csv level3_csv)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv layers.csv complex_shapes.csv level3_shapes.csv)
+file(READ wide_shapes.csv wide_csv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shapes.csv layers.csv wide_shapes.csv)
 configure_file(shape_files.h.in shape_files.h @ONLY)
 
 add_library(gemmshim_bench_parts STATIC level3_shapes.cpp shapes.cpp table.cpp)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reference/product_kinds.h"
 #include "tools/measure/alternate.h"
 
 namespace gemmshim {
@@ -16,14 +17,16 @@ struct BenchOptions {
   std::vector<std::string> groups;
   std::vector<std::string> families;
   std::int64_t random_shapes = 0;
+  std::int64_t random_large = 0;
   std::int64_t random_layers = 0;
   std::int64_t random_signal_layers = 0;
   std::int64_t random_level3 = 0;
   std::uint64_t seed = 1;
   double beta = 0;
-  bool f64 = false;
-  bool c32 = false;
-  bool c64 = false;
+  double imaginary_scale = 1;
+  ProductKind kind = kProductKinds[0];  // of the shapes that name none
+  bool only_routed = false;
+  bool quick = false;
   bool each_kernel = false;
   bool graph = false;
   bool cpu = false;

@@ -4,13 +4,18 @@
 
 namespace gemmshim {
 
-std::vector<FamilyInfo> families_asked_for(const BenchOptions& options) {
-  if (options.families.empty()) return {info(Family::normal)};
-  std::vector<FamilyInfo> asked;
-  std::ranges::copy_if(families(), std::back_inserter(asked), [&](const FamilyInfo& family) {
-    return std::ranges::any_of(options.families, [&](const std::string& word) { return is_selected_by(family, word); });
-  });
+std::vector<Data> data_asked_for(const BenchOptions& options) {
+  std::vector<Data> asked;
+  for (const FamilyInfo& family : families()) {
+    const auto selects = [&](const std::string& word) { return is_selected_by(family, word); };
+    if (options.families.empty() ? family.family == Family::normal : std::ranges::any_of(options.families, selects))
+      asked.push_back({.family = family.family, .seed = options.seed, .imaginary_scale = options.imaginary_scale});
+  }
   return asked;
+}
+
+std::string job_name(const std::string& shape, const Data& data, const BenchOptions& options) {
+  return options.families.empty() ? shape : shape + " " + family_label(data);
 }
 
 Row row_of(const std::vector<Standing>& standings, const BenchOptions& options) {

@@ -26,8 +26,15 @@ std::string route_of(const auto& decision) {
                                     : "cublas (" + std::string(name(decision.reason)) + ")";
 }
 
-// Those of --family, or else normal data.
-std::vector<FamilyInfo> families_asked_for(const BenchOptions& options);
+// A draw from each of --family, or else normal data.
+std::vector<Data> data_asked_for(const BenchOptions& options);
+
+// A job's name: its shape's, and its family's if any was asked for.
+std::string job_name(const std::string& shape, const Data& data, const BenchOptions& options);
+
+inline Coverage coverage_asked_for(const BenchOptions& options) {
+  return options.quick ? Coverage::glance : Coverage::sample;
+}
 
 // The times, errors and faults of cuBLAS, which stands first, and of the fastest of the others.
 Row row_of(const std::vector<Standing>& standings, const BenchOptions& options);

@@ -7,7 +7,6 @@
 
 #include "bench/contest.h"
 #include "bench/shapes.h"
-#include "kernels/gemm/common/cost.h"
 #include "reference/host_data.h"
 
 namespace gemmshim {
@@ -28,9 +27,17 @@ double openblas_us(const GemmProblem& p, const Data& data, Gemm gemm) {
   return alternate({&multiply, 1}, [] {}, {.rounds = 3, .settle_ms = 0})[0].microseconds().median;
 }
 
+// Of the call that Cublas::prepare makes.
+Decision<GemmProblem> decision_on(const Bench& bench, const GemmProblem& problem) {
+  GemmCall call{.problem = problem, .scalars_known = true};
+  call.problem.allows_tf32 = false;
+  if (bench.shim.needs_gemm_ex(problem))
+    call.compute_type = static_cast<ComputeType>(compute_type(problem, bench.shim.math_mode()));
+  return decision_for(bench, call);
+}
+
 std::vector<Contender> our_contenders(Bench& bench, const GemmProblem& problem) {
-  const GemmCall call{.problem = problem, .scalars_known = true};
-  if (!bench.options.each_kernel) return {{route_of(decision_for(bench, call)), bench.shim.prepare(problem)}};
+  if (!bench.options.each_kernel) return {{route_of(decision_on(bench, problem)), bench.shim.prepare(problem)}};
   static auto* const runner = new KernelRunner;
   const std::size_t scratch_cap = settings().options.scratch_cap;
   std::string_view only = bench.options.kernel;
@@ -52,7 +59,9 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
   const auto k = static_cast<double>(shape.k);
   const auto batch = static_cast<double>(shape.batch);
   const double flops = GemmCall{.problem = shape}.work().flops;
-  const double bytes = operand_bytes(shape) + c_bytes(shape) + result_bytes(shape);
+  const double entries = ((m + n) * k + m * n * (may_read_c(shape) ? 2 : 1)) * batch;
+  const double bytes = entries * static_cast<double>(bytes_of(shape.a.type));
+  if (bench.options.only_routed && decision_on(bench, shape).kernel == nullptr) return {.left_out = true};
 
   GemmOperands operands({shape}, data);
   std::vector<Contender> contenders = our_contenders(bench, operands.problem());
@@ -62,15 +71,16 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
     for (Contender& contender : contenders)
       contender = as_graph(contender, *bench.capture_stream, calls_per_graph(flops, bytes), shape.beta.real != 0);
   }
-  const auto standings =
-      race(operands, contenders,
-           {bench.options.schedule, info(data.family).kind, bench.options.math_mode == "tf32_tensor_op"});
+  const auto standings = race(operands, contenders,
+                              {.schedule = bench.options.schedule,
+                               .kind = info(data.family).kind,
+                               .coverage = coverage_asked_for(bench.options)});
   Row row = row_of(standings, bench.options);
   row.flops = flops;
   row.sizes = {{"m", m}, {"n", n}, {"k", k}, {"batch", batch}, {"pad", static_cast<double>(shape.d.ld) - m}};
-  row.floor_us = bench.floor_us(flops, bytes, shape.type);
+  row.floor_us = bench.floor_us(flops, bytes, shape.a.type, shape.allows_tf32);
   if (bench.capture_stream) row.sizes["calls_per_graph"] = contenders[0].calls_per_replay;
-  if (bench.options.cpu && !is_complex(shape.type)) {
+  if (bench.options.cpu && contains(kRealTypes, shape.a.type)) {
     row.other_us["openblas"] = shape.type == Type::f32 ? openblas_us<float>(shape, data, cblas_sgemm)
                                                        : openblas_us<double>(shape, data, cblas_dgemm);
   }
@@ -88,7 +98,8 @@ std::vector<Shape> shapes_asked_for(const BenchOptions& options) {
     shapes.insert(shapes.end(), of_file.begin(), of_file.end());
   }
   for (const auto& drawn :
-       {random_shapes(options.random_shapes, options.seed), random_layers(options.random_layers, options.seed),
+       {random_shapes(options.random_shapes, options.seed), large_shapes(options.random_large, options.seed),
+        random_layers(options.random_layers, options.seed),
         random_signal_layers(options.random_signal_layers, options.seed)})
     shapes.insert(shapes.end(), drawn.begin(), drawn.end());
   const bool asks_for_others = !options.groups.empty() || !options.level3_shapes.empty() || options.random_level3 > 0;
@@ -100,18 +111,17 @@ std::vector<Shape> shapes_asked_for(const BenchOptions& options) {
 void add_shapes(const BenchOptions& options, const std::vector<Shape>& shapes, Job kind, std::vector<Job>& jobs) {
   kind.supports_graph = true;
   for (Shape shape : shapes) {
-    const Type asked_type = options.c64 ? Type::c64 : options.c32 ? Type::c32 : options.f64 ? Type::f64 : Type::f32;
-    if (shape.problem.type == Type::f32) shape.problem = in_type(asked_type, shape.problem);
+    if (kind_of(shape.problem).name == "f32") shape.problem = options.kind.applied_to(shape.problem);
+    if (options.math_mode != "default")
+      shape.problem.allows_tf32 = options.math_mode == "tf32_tensor_op" && is_single(shape.problem.a.type);
     const bool complex = is_complex(shape.problem.type);
     for (Matrix* input : {&shape.problem.a, &shape.problem.b})
       input->op = op_of(input->transposed(), complex && input->conjugated());
     shape.problem.beta.real = is_single(shape.problem.type) ? static_cast<float>(options.beta) : options.beta;
-    for (const FamilyInfo& family : families_asked_for(options)) {
+    for (const Data& data : data_asked_for(options)) {
       kind.group = shape.group;
-      kind.name = shape_name(shape.problem) + (options.families.empty() ? "" : " " + std::string(family.name));
-      kind.measure = [problem = shape.problem, data = Data{family.family, options.seed}](Bench& bench) {
-        return measure(bench, problem, data);
-      };
+      kind.name = job_name(shape_name(shape.problem), data, options);
+      kind.measure = [problem = shape.problem, data](Bench& bench) { return measure(bench, problem, data); };
       jobs.push_back(kind);
     }
   }
@@ -121,7 +131,7 @@ void add_jobs(const BenchOptions& options, std::vector<Job>& jobs) {
   add_shapes(options, shapes_asked_for(options), {.always = true}, jobs);
   add_shapes(options, standard_shapes(), {.by_default = true}, jobs);
   add_shapes(options, layer_shapes(), {}, jobs);
-  add_shapes(options, complex_shapes(), {}, jobs);
+  add_shapes(options, wide_shapes(), {}, jobs);
   add_shapes(options, square_shapes(), {}, jobs);
 }
 

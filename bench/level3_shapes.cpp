@@ -1,32 +1,27 @@
 #include "bench/level3_shapes.h"
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 #include <stdexcept>
 
-#include "shape_files.h"
+#include "bench/shapes.h"
 #include "tools/measure/drawn_level3.h"
 
 namespace gemmshim {
 namespace {
 
 Type type_named(char letter) {
-  constexpr std::array kTypes{Type::f32, Type::f64, Type::c32, Type::c64};
-  const std::size_t which = std::string_view("SDCZ").find(static_cast<char>(std::toupper(letter)));
-  if (which == std::string_view::npos) throw std::invalid_argument("the type is not s, d, c or z");
-  return kTypes.at(which);
-}
-
-std::istringstream words_of(std::string text, char separator) {
-  std::ranges::replace(text, separator, ' ');
-  return std::istringstream(text);
+  const ProductKind& kind = kind_lettered(letter);
+  if (kind.allows_tf32 || is_half(kind.type)) throw std::invalid_argument("the type is not s, d, c or z");
+  return kind.type;
 }
 
 }  // namespace
 
 Level3Shape parse_level3_shape(const std::string& text) try {
-  std::istringstream words = words_of(text, ':');
+  std::string spaced = text;
+  std::ranges::replace(spaced, ':', ' ');
+  std::istringstream words(spaced);
   char type = 0;
   char times = 0;
   std::string routine;
@@ -46,21 +41,18 @@ Level3Shape parse_level3_shape(const std::string& text) try {
 }
 
 std::vector<Level3Shape> standard_level3_shapes() {
-  std::istringstream words = words_of(kLevel3Csv, ',');
-  std::string group;
-  std::getline(words, group);  // the header
-  std::string routine;
-  std::string flags;
-  char type = 0;
   std::vector<Level3Shape> shapes;
-  for (std::int64_t m = 0, n = 0, k = 0; words >> group >> routine >> type >> flags >> m >> n >> k;)
-    shapes.push_back({group, {level3_call(routine, type_named(type), flags, m, n, k)}});
+  for (const WideRow& row : wide_rows()) {
+    if (row.routine == "gemm") continue;
+    shapes.push_back(
+        {std::string(row.group), {level3_call(row.routine, row.kind.type, row.flags, row.m, row.n, row.k)}});
+  }
   return shapes;
 }
 
-std::vector<Level3Shape> random_level3_shapes(std::int64_t count, std::uint64_t seed) {
+std::vector<Level3Shape> random_level3_shapes(std::int64_t count, std::uint64_t seed, Type real) {
   std::vector<Level3Shape> shapes;
-  for (std::int64_t i = 0; i < count; ++i) shapes.push_back({"random-level3", draw_level3_call(Random(seed)[i])});
+  for (std::int64_t i = 0; i < count; ++i) shapes.push_back({"random-level3", draw_level3_call(Random(seed)[i], real)});
   return shapes;
 }
 

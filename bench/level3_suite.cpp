@@ -60,12 +60,14 @@ Row measure(Bench& bench, const Level3Case& call, const Data& data) {
   const Work work = flops_and_bytes(problem);
   const auto decision =
       decision_for(bench, Level3Call{.problem = problem, .scalars_known = true, .in_place = call.in_place});
+  if (bench.options.only_routed && decision.kernel == nullptr) return {.left_out = true};
   std::vector<Contender> contenders = contenders_for(bench, operands, route_of(decision));
   if (bench.capture_stream) {
     for (Contender& contender : contenders)
       contender = as_graph(contender, *bench.capture_stream, calls_per_graph(work.flops, work.bytes));
   }
-  const RaceRules rules{.schedule = bench.options.schedule, .allows_tf32 = bench.options.math_mode == "tf32_tensor_op"};
+  const RaceRules rules{.schedule = bench.options.schedule,
+                        .allows_tf32 = bench.options.math_mode == "tf32_tensor_op" && is_single(problem.type)};
   Row row = row_of(race(operands, contenders, rules), bench.options);
   row.flops = work.flops;
   row.floor_us = bench.floor_us(work.flops, work.bytes, problem.type);
@@ -85,11 +87,10 @@ void add_shapes(const BenchOptions& options, const std::vector<Level3Shape>& sha
   for (Level3Shape shape : shapes) {
     Level3Problem& problem = shape.call.problem;
     if (options.beta != 0 && !is_triangular(problem.routine)) problem.beta = {static_cast<float>(options.beta)};
-    for (const FamilyInfo& family : families_asked_for(options)) {
+    for (const Data& data : data_asked_for(options)) {
       jobs.push_back({.group = shape.group,
-                      .name = shape_name(problem) + (options.families.empty() ? "" : " " + std::string(family.name)),
-                      .measure = [call = shape.call, data = Data{family.family, options.seed}](
-                                     Bench& bench) { return measure(bench, call, data); },
+                      .name = job_name(shape_name(problem), data, options),
+                      .measure = [call = shape.call, data](Bench& bench) { return measure(bench, call, data); },
                       .always = always,
                       .supports_graph = true});
     }
@@ -98,7 +99,10 @@ void add_shapes(const BenchOptions& options, const std::vector<Level3Shape>& sha
 
 void add_jobs(const BenchOptions& options, std::vector<Job>& jobs) {
   for (const std::string& text : options.level3_shapes) add_shapes(options, {parse_level3_shape(text)}, true, jobs);
-  add_shapes(options, random_level3_shapes(options.random_level3, options.seed), true, jobs);
+  add_shapes(
+      options,
+      random_level3_shapes(options.random_level3, options.seed, is_double(options.kind.type) ? Type::f64 : Type::f32),
+      true, jobs);
   add_shapes(options, standard_level3_shapes(), false, jobs);
 }
 

@@ -127,6 +127,11 @@ int run_jobs(const std::vector<Job>& jobs, const BenchOptions& options) {
     const auto run = [&](benchmark::State& state) {
       while (state.KeepRunning()) {
         const Result& result = results.emplace_back(Result{job.group, job.name, measure(job, bench)});
+        if (result.row.left_out) {
+          state.SetLabel("left out");
+          state.SetIterationTime(0);
+          continue;
+        }
         say(table_line(result, options.math_mode));
         if (result.timed()) report(result, state);
         if (!result.row.fault.empty()) state.SkipWithError(result.row.fault.c_str());

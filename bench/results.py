@@ -37,7 +37,8 @@ def read_file(path: Path, wanted: dict[str, str]) -> tuple[str, list[Row]]:
         group, shape = entry["name"].split("/")[:2]
         if entry.get("error_occurred"):
             raise ValueError(f"{path}: {shape} failed: {entry['error_message']}")
-        rows.append(Row(group, shape, entry["label"], entry))
+        if entry["label"] != "left out":
+            rows.append(Row(group, shape, entry["label"], entry))
     setting = "{gpu}, cuBLAS {cublas}, CUDA driver {driver}, mode {mode}".format(**context)
     return setting + (", in CUDA graphs" if context["launch"] == "graph" else ""), rows
 

@@ -65,26 +65,25 @@ bool is_header_or_empty(std::string_view line) {
          std::ranges::equal(cells, split(kHeader, ','), same_word);
 }
 
-Type type_named(std::string_view word) {
-  if (word.empty() || word == "f32") return Type::f32;
-  if (word == "f64") return Type::f64;
-  if (word == "c32") return Type::c32;
-  if (word == "c64") return Type::c64;
-  throw std::invalid_argument("'" + std::string(word) + "' is not f32, f64, c32 or c64");
+const ProductKind& kind_named(std::string_view word) {
+  if (const ProductKind* kind = find_product_kind(word.empty() ? "f32" : word)) return *kind;
+  std::string message = "'" + std::string(word) + "' is not one of";
+  for (const ProductKind& kind : kProductKinds) message.append(" ").append(kind.name);
+  throw std::invalid_argument(message);
 }
 
 Shape parse_row(std::string_view line) {
   const auto cells = split(line, ',');
   if (cells.size() != kColumns && cells.size() != kColumns + 1)
     throw std::invalid_argument("expected " + std::string(kHeader));
-  const Type type = cells.size() > kColumns ? type_named(cells.back()) : Type::f32;
-  return {std::string(cells[0]), in_type(type, laid_out({.m = number(cells[3]),
-                                                         .n = number(cells[4]),
-                                                         .k = number(cells[5]),
-                                                         .batch = number(cells[6]),
-                                                         .a{.op = op_named(cells[1])},
-                                                         .b{.op = op_named(cells[2])}},
-                                                        number(cells[7], 0)))};
+  const ProductKind& kind = kind_named(cells.size() > kColumns ? cells.back() : "");
+  return {std::string(cells[0]), kind.applied_to(laid_out({.m = number(cells[3]),
+                                                           .n = number(cells[4]),
+                                                           .k = number(cells[5]),
+                                                           .batch = number(cells[6]),
+                                                           .a{.op = op_named(cells[1])},
+                                                           .b{.op = op_named(cells[2])}},
+                                                          number(cells[7], 0)))};
 }
 
 }  // namespace
@@ -125,7 +124,35 @@ std::vector<Shape> standard_shapes() { return parse_shapes_csv(kShapesCsv, "shap
 
 std::vector<Shape> layer_shapes() { return parse_shapes_csv(kLayersCsv, "layers.csv"); }
 
-std::vector<Shape> complex_shapes() { return parse_shapes_csv(kComplexCsv, "complex_shapes.csv"); }
+const ProductKind& kind_lettered(char letter) {
+  constexpr std::array kNames{"f32", "f64", "c32", "c64", "tf32", "bf16"};
+  const std::size_t which = std::string_view("SDCZTB").find(static_cast<char>(std::toupper(letter)));
+  if (which == std::string_view::npos) throw std::invalid_argument(std::string("no type has the letter ") + letter);
+  return kind_named(kNames.at(which));
+}
+
+std::vector<WideRow> wide_rows() {
+  std::vector<WideRow> rows;
+  for (const std::string_view line : split(kWideCsv, '\n')) {
+    if (line.empty() || line.starts_with('#') || line.starts_with("group,")) continue;
+    const auto cells = split(line, ',');
+    rows.push_back({cells.at(0), cells.at(1), cells.at(3), kind_lettered(cells.at(2).at(0)), number(cells.at(4)),
+                    number(cells.at(5)), number(cells.at(6), 0), number(cells.at(7))});
+  }
+  return rows;
+}
+
+std::vector<Shape> wide_shapes() {
+  std::vector<Shape> shapes;
+  for (const auto& [group, routine, flags, kind, m, n, k, batch] : wide_rows()) {
+    if (routine != "gemm") continue;
+    const Matrix a{.op = op_named(flags.substr(0, 1))};
+    const Matrix b{.op = op_named(flags.substr(1))};
+    shapes.push_back(
+        {std::string(group), kind.applied_to(laid_out({.m = m, .n = n, .k = k, .batch = batch, .a = a, .b = b}))});
+  }
+  return shapes;
+}
 
 std::vector<Shape> square_shapes() {
   std::vector<Shape> shapes;

@@ -26,7 +26,7 @@ struct Bench {
   Cublas shim;  // through the preloaded library
 
   // The least time that so much work can take, on the GPUs whose limits were measured; else 0.
-  [[nodiscard]] double floor_us(double flops, double bytes, Type type) const;
+  [[nodiscard]] double floor_us(double flops, double bytes, Type type, bool allows_tf32 = false) const;
 };
 
 // One line of the table.
@@ -43,6 +43,7 @@ struct Row {
   std::string fault;                       // how the result breaks the accuracy promise; the program then exits with 1
   std::map<std::string, double> sizes;     // for the JSON: m, n, k and so on
   std::map<std::string, double> other_us;  // further baselines or kernels, by name
+  bool left_out = false;                   // by --only-routed
 };
 
 struct Job {

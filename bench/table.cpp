@@ -60,21 +60,22 @@ std::string count_of_losses(const std::vector<Result>& results) {
     ++calls.at(route);
     if (result.ratio().median * 1.05 < 1) ++losses.at(route);
   }
-  return fmt::format("\nOver 5% slower than cuBLAS: {} of {} routed, {} of {} forwarded\n", losses[0], calls[0],
-                     losses[1], calls[1]);
+  const auto left_out = std::ranges::count_if(results, [](const Result& result) { return result.row.left_out; });
+  return fmt::format("\nOver 5% slower than cuBLAS: {} of {} routed, {} of {} forwarded{}\n", losses[0], calls[0],
+                     losses[1], calls[1], left_out > 0 ? fmt::format("; {} more were forwarded", left_out) : "");
 }
 
 }  // namespace
 
 std::string table_heading() {
-  return fmt::format("{:<14}{:<30}{:>10}{:>10}{:>9} {:<12}{:>8}{:>6}{:>11}{:>9}  {:<8} {}\n", "group", "shape",
+  return fmt::format("{:<15}{:<30}{:>10}{:>10}{:>9} {:<12}{:>8}{:>6}{:>11}{:>9}  {:<8} {}\n", "group", "shape",
                      "cuBLAS us", "ours us", "speed-up", "spread", "TFLOP/s", "floor", "cuBLAS err", "our err", "math",
                      "kernel");
 }
 
 std::string table_line(const Result& result, const std::string& math_mode) {
   const Row& row = result.row;
-  std::string line = fmt::format("{:<13} {:<30}", result.group, result.name);
+  std::string line = fmt::format("{:<14} {:<30}", result.group, result.name);
   if (!result.timed()) return line + "not timed: " + row.fault + "\n";
   const double us = row.ours.microseconds().median;
   const Spread ratio = result.ratio();

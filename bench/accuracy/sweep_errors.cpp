@@ -19,11 +19,11 @@ struct Options {
   std::vector<std::string> shapes;
   std::vector<std::string> kernels;
   std::vector<std::string> families;
+  std::vector<ProductKind> kinds;
   std::int64_t count = 1000;
   std::int64_t draws = 1;
   std::uint64_t seed = 1;
-  bool f64 = false;
-  bool c64 = false;
+  bool large = false;
   bool only_routed = false;
 };
 
@@ -92,15 +92,21 @@ class Sweep {
 };
 
 void add_options(CLI::App& app, Options& options) {
-  app.footer("Exit status: 1 if the promise was broken, 2 for bad usage or no GPU.");
+  app.footer(
+      "Several kinds of product may be given; the default is --f32. Exit status: 1 if the promise was broken, 2 for "
+      "bad usage or no GPU.");
   app.add_option("SHAPE", options.shapes, "[TN:]MxNxK[xBATCH], in place of drawn shapes");
   app.add_option("--count", options.count, "Of shapes to draw")->check(CLI::Range(1, 1000000))->capture_default_str();
   app.add_option("--draws", options.draws, "Of data, for each shape and family")
       ->check(CLI::Range(1, 1000000))
       ->capture_default_str();
   app.add_option("--seed", options.seed)->capture_default_str();
-  app.add_flag("--f64", options.f64, "DGEMM");
-  app.add_flag("--c64", options.c64, "ZGEMM; with --f64, both");
+  for (const ProductKind& kind : kProductKinds) {
+    app.add_flag_callback(
+        "--" + std::string(kind.name), [&options, &kind] { options.kinds.push_back(kind); },
+        std::string(kind.description));
+  }
+  app.add_flag("--large", options.large, "Draw the shapes of gemmshim_bench --random-large");
   app.add_flag("--auto", options.only_routed, "Only the shapes that the built-in rules route, each on its kernel");
   const auto add_list = [&](const char* name, std::vector<std::string>& values) {
     return app.add_option(name, values, "Only these")->type_name("NAME,...")->delimiter(',')->allow_extra_args(false);
@@ -115,13 +121,13 @@ void add_options(CLI::App& app, Options& options) {
 }
 
 int run(const Options& options) {
-  std::vector<Shape> shapes = accuracy_shapes(options.shapes.empty() ? options.count : 0, options.seed);
+  std::vector<Shape> shapes =
+      (options.large ? large_shapes : accuracy_shapes)(options.shapes.empty() ? options.count : 0, options.seed);
   std::ranges::transform(options.shapes, std::back_inserter(shapes), parse_shape);
   Sweep sweep(options);
   for (const Shape& shape : shapes) {
-    if (options.f64) sweep.check(in_type(Type::f64, shape.problem));
-    if (options.c64) sweep.check(in_type(Type::c64, shape.problem));
-    if (!options.f64 && !options.c64) sweep.check(shape.problem);
+    for (const ProductKind& kind : options.kinds) sweep.check(kind.applied_to(shape.problem));
+    if (options.kinds.empty()) sweep.check(shape.problem);
   }
   if (sweep.tally().empty()) throw std::invalid_argument("none of these kernels takes any of these shapes");
   std::cout << sweep.tally().table();

@@ -158,8 +158,7 @@ std::function<void()> Cublas::prepare(const GemmProblem& problem) {
   if (problem.bias.data != nullptr || problem.activation != Activation::none || problem.c.data != problem.d.data)
     return prepare_lt(problem);
   set_pointer_mode(problem.alpha.device != nullptr);
-  if (is_half(problem.a.type) || (problem.allows_tf32 && math_mode_ != CUBLAS_TF32_TENSOR_OP_MATH))
-    return bind_gemm_ex(door_, handle(), problem, compute_type(problem, math_mode_));
+  if (needs_gemm_ex(problem)) return bind_gemm_ex(door_, handle(), problem, compute_type(problem, math_mode_));
   if (problem.type == Type::f32) {
     return bind_gemm<float>(handle(), problem, GEMMSHIM_CUBLAS(door_, cublasSgemm_v2),
                             GEMMSHIM_CUBLAS(door_, cublasSgemmStridedBatched),

@@ -48,6 +48,12 @@ class Cublas {
 
   [[nodiscard]] cublasHandle_t handle() const { return handle_.get(); }
   [[nodiscard]] std::string version() const;  // such as "13.1.0"
+  [[nodiscard]] cublasMath_t math_mode() const { return math_mode_; }
+
+  // For 16-bit matrices, and to allow TF32 where the handle does not.
+  [[nodiscard]] bool needs_gemm_ex(const GemmProblem& problem) const {
+    return is_half(problem.a.type) || (problem.allows_tf32 && math_mode_ != CUBLAS_TF32_TENSOR_OP_MATH);
+  }
 
   void set_pointer_mode(bool on_device);
   void set_stream(cudaStream_t stream);  // before preparing any call
@@ -56,8 +62,7 @@ class Cublas {
   void set_capture_stream(cudaStream_t stream);
 
   // A function that enqueues the problem by the entry point that an application would use: cublasLtMatmul where
-  // there is an epilogue or C is apart from D, and else cublasGemmEx for 16-bit matrices, or to allow TF32 where the
-  // handle does not. It sets the handle's pointer mode now, not at each call.
+  // there is an epilogue or C is apart from D. It sets the handle's pointer mode now, not at each call.
   [[nodiscard]] std::function<void()> prepare(const GemmProblem& problem);
 
   // The same by cublasLtMatmul.

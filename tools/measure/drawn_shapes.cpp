@@ -67,6 +67,26 @@ Shape draw_for_accuracy(const Random& attempts) {
   }
 }
 
+Shape draw_large(const Random& attempts) {
+  for (std::int64_t attempt = 0;; ++attempt) {
+    const Random draw = attempts[attempt];
+    const std::int64_t step = std::array{1, 1, 8, 64}.at(draw[0].between(0, 3));
+    const std::int64_t long_side = draw[1].between(4, 15);  // one of the sizes 4 to 6, a quarter of the time
+    const auto size = [&](int which) {
+      return in_steps(
+          which == long_side ? log_uniform(draw[which], 16384, 65536) : log_uniform(draw[which], 256, 16384), step);
+    };
+    const GemmProblem problem{.m = size(4),
+                              .n = size(5),
+                              .k = size(6),
+                              .batch = attempts[-1].one_in(8) ? log_uniform(draw[7], 2, 64) : 1,
+                              .a{.op = op_of(draw[2].one_in(2))},
+                              .b{.op = op_of(draw[3].one_in(2))}};
+    if (entries_of(problem) < 300'000'000 && terms_of(problem) <= 0x1p37)
+      return {"random-large", with_dense_layout(problem, draw[8].one_in(4) ? log_uniform(draw[9], 1, 256) : 0)};
+  }
+}
+
 }  // namespace
 
 std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed) {
@@ -80,6 +100,8 @@ std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed) {
                   .b{.op = op_of(draw[1].one_in(2))}}};
   });
 }
+
+std::vector<Shape> large_shapes(std::int64_t count, std::uint64_t seed) { return drawn(count, seed, draw_large); }
 
 std::vector<Shape> tuning_shapes(std::int64_t count, std::uint64_t seed) { return drawn(count, seed, draw_for_tuning); }
 

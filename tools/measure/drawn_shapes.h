@@ -17,6 +17,11 @@ struct Shape {
 // Each size is log-uniform in 1 to 16384, and each operand is transposed half of the time.
 std::vector<Shape> random_shapes(std::int64_t count, std::uint64_t seed);
 
+// Large enough for the kernels that pack their operands: sizes are log-uniform in 256 to 16384, now and then one up to
+// 65536, with at most 2^37 terms. Half have round sizes, an eighth are batches, and a quarter have padded leading
+// dimensions.
+std::vector<Shape> large_shapes(std::int64_t count, std::uint64_t seed);
+
 // Products of public transformer models: half of them from inference on 1 to 8192 tokens, and half from the forward
 // and backward passes of training on 32 to 8192.
 std::vector<Shape> random_layers(std::int64_t count, std::uint64_t seed);

@@ -27,7 +27,7 @@ std::vector<Shape> drawn(std::int64_t count, std::uint64_t seed, DrawOne draw_on
   std::vector<Shape> shapes;
   for (std::int64_t i = 0; i < count; ++i) {
     Shape& shape = shapes.emplace_back(draw_one(Random(seed)[i]));
-    shape.problem = with_dense_layout(shape.problem);
+    if (shape.problem.d.ld == 0) shape.problem = with_dense_layout(shape.problem);
   }
   return shapes;
 }

@@ -36,7 +36,7 @@ std::vector<PendingErrors> judge_each(const std::vector<Contender>& contenders, 
 }
 
 std::vector<Standing> race(GemmOperands& operands, const std::vector<Contender>& contenders, const RaceRules& rules) {
-  const std::vector<PendingErrors> pending = judge_each(contenders, operands, Coverage::sample);
+  const std::vector<PendingErrors> pending = judge_each(contenders, operands, rules.coverage);
   std::vector<Standing> standings;
   for (std::size_t i = 0; i < contenders.size(); ++i) standings.push_back({contenders[i].name, pending[i].wait()});
   const auto breaches = [&](const Errors& errors, DataKind kind) {

@@ -43,7 +43,40 @@ TEST(Shapes, MayNameTheirTypeInAFile) {
   const auto shapes = parse_shapes_csv("group,transa,transb,m,n,k,batch,pad,type\nmine,C,N,1,2,3,1,0,c64\n", "x");
   ASSERT_EQ(shapes.size(), 1);
   EXPECT_EQ(shape_name(shapes[0].problem), "CN 1x2x3 c64");
-  EXPECT_THROW(parse_shapes_csv("mine,C,N,1,2,3,1,0,f16", "x"), std::invalid_argument);
+  EXPECT_THROW(parse_shapes_csv("mine,C,N,1,2,3,1,0,f8", "x"), std::invalid_argument);
+  EXPECT_TRUE(has_half_operands(parse_shapes_csv("mine,T,N,1,2,3,1,0,f16", "x").at(0).problem));
+}
+
+TEST(Shapes, OfEachKindHaveTheirGroups) {
+  const std::tuple<const char*, int, const char*> groups[]{
+      {"dgemm", 6, "NT 6000x5000x7001 f64"},          {"zgemm", 6, "NC 3001x5003x2999 c64"},
+      {"tf32", 10, "NN 4097x4095x4099 tf32"},         {"unaligned-bf16", 6, "TN 50257x4096x768 bf16"},
+      {"aligned-bf16", 10, "TN 50304x4096x768 bf16"}, {"level3-d", 9, "dtrsm LUNN 8192x128"},
+      {"level3-z", 9, "zherk UC 2048x32768"}};
+  for (const auto& [group, count, one] : groups) {
+    const auto lines = split_lines(bench({"--list", "--c32", "--group", group}).out);
+    EXPECT_EQ(lines.size(), count) << group;
+    EXPECT_THAT(lines, testing::Contains(std::string(group) + "/" + one));
+  }
+}
+
+TEST(Shapes, TakeTheKindThatIsAskedFor) {
+  for (const std::string kind : {"f64", "c64", "tf32", "f16", "bf16"}) {
+    EXPECT_EQ(bench({"--list", "--" + kind, "--family", "relu", "8"}).out, "given/NN 8x8x8 " + kind + " relu\n");
+    EXPECT_THAT(split_lines(bench({"--list", "--" + kind, "--random", "2", "--random-large", "3"}).out),
+                testing::Contains(testing::EndsWith(" " + kind)).Times(5));
+  }
+  EXPECT_THAT(split_lines(bench({"--list", "--f64", "--random-level3", "20"}).out),
+              testing::Contains(testing::ContainsRegex("^random-level3/[dz]")).Times(20));
+}
+
+TEST(Shapes, DrawnLargeAreOftenWorthPackingAndOftenUnaligned) {
+  const auto shapes = large_shapes(1000, 5);
+  const auto count = [&](auto wanted) { return std::ranges::count_if(shapes, wanted, &Shape::problem); };
+  EXPECT_GT(count([](const GemmProblem& p) { return std::min({p.m, p.n, p.k}) >= 1024; }), 150);
+  EXPECT_NEAR(count([](const GemmProblem& p) { return (p.a.ld | p.b.ld | p.d.ld) % 8 != 0; }), 600, 100);
+  EXPECT_NEAR(count([](const GemmProblem& p) { return p.batch > 1; }), 125, 40);
+  EXPECT_NEAR(count([](const GemmProblem& p) { return p.d.ld > p.m; }), 250, 50);
 }
 
 TEST(Shapes, AreReadFromAFileThatASpreadsheetSaved) {
@@ -134,7 +167,7 @@ TEST(Table, CountsLossesOfOverFivePercentByRoute) {
 }
 
 TEST(Level3Shapes, AreListedByGroupOrByName) {
-  EXPECT_EQ(split_lines(bench({"--list", "--group", "level3"}).out).size(), 18);
+  EXPECT_EQ(split_lines(bench({"--list", "--group", "level3"}).out).size(), 36);
   EXPECT_THAT(bench({"--list", "--group", "level3-c"}).out, HasSubstr("level3-c/cherk UC 2048x32768\n"));
   EXPECT_EQ(bench({"--list", "--family", "relu", "--level3", "ssyrk:UT:5x7,ctrsm:RLCN:3x4"}).out,
             "given/ssyrk UT 5x7 relu\ngiven/ctrsm RLCN 3x4 relu\n");
@@ -200,6 +233,7 @@ TEST(BenchCommand, SaysWhatIsWrongWithItsInput) {
       {{"--kernel", "fast"}, "fma_tiled"},
       {{"--rounds", "0"}, "--rounds"},
       {{"--settle-ms", "-1"}, "--settle-ms"},
+      {{"--tf32", "--bf16"}, "excludes"},
       {{"--graph", "--each-kernel"}, "excludes"},
       {{"--graph", "--group", "small,reduce"}, "--graph times only GEMMs"},
       {{"--graph", "64"}, "looking for a GPU"},
