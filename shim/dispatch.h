@@ -23,7 +23,9 @@ Status failure_status(const AnyCall& call) {
 template <class AnyCall>
 Status run(const AnyCall& call, Plan<AnyCall>& plan, const Vendor& vendor) {
   while (plan.decision.route == Route::custom) {
-    const RunStatus status = run_call(*plan.decision.kernel, call.problem, plan.decision.fit, plan.target(call));
+    const auto& chosen = plan.decision;
+    const RunStatus status =
+        run_call(*chosen.kernel, chosen.problem_for_kernel(call.problem), chosen.fit, plan.target(call));
     if (status == RunStatus::enqueued) return CUBLAS_STATUS_SUCCESS;
     if (status == RunStatus::failed) return failure_status(call);
     fall_back(call, plan, status);

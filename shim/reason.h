@@ -17,7 +17,7 @@
   ROW(outside_calls,         "the call's seq lies outside GEMMSHIM_CALLS, or it has none") \
   ROW(vendor_faster,         "no kernel is expected to beat cuBLAS on this shape") \
   ROW(gpu_not_measured,      "this GPU has no usable profile; gemmshim calibrate makes one in about a minute") \
-  ROW(tf32_allowed,          "the application allowed TF32 or less, which is faster than any FP32 product") \
+  ROW(tf32_allowed,          "the application allowed TF32 or less, and no kernel is expected to beat cuBLAS in that") \
   ROW(emulation_requested,   "the application asked for cuBLAS's own emulation") \
   ROW(algorithm_named,       "the application named a cuBLAS algorithm before Ampere, or one that the shim does not know") \
   ROW(sm_count_target,       "the application set an SM count target") \

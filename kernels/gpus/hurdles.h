@@ -18,6 +18,11 @@ struct Hurdles {
   // The score is 1 over our estimate in microseconds. Real or complex, bound by the launch or not, batched or not, and
   // k up to 8 or more.
   std::array<double, 2 * 2 * 2 * 2> doubles{};
+  // The score of these three is cuBLAS's estimate over ours. Calls that allow TF32: for an FP32 kernel, bound by the
+  // host or not, and by VendorKind; then for the one-piece kernel, aligned or not.
+  std::array<double, 2 * static_cast<std::size_t>(VendorKind::count) + 2> tf32{};
+  std::array<double, 3> half{};          // by alignment_class()
+  std::array<double, 2 * 2> residues{};  // real or complex, and k under 1024 or not
   // The score is cuBLAS's estimate over ours. Real or complex, and by routine.
   std::array<double, 2 * Level3Problem::kNames.size()> level3{};
   // The score is 1 over n. Real or complex, single or double, and a sum, a norm, a dot product or a search.

@@ -48,6 +48,10 @@ namespace gemmshim {
 struct CostModels {
   VendorModel vendor;
   VendorModel complex_vendor;
+  Tf32VendorModel tf32_vendor;
+  HalfVendorModel half_vendor;
+  DoubleVendorModel double_vendor;
+  DoubleVendorModel complex_double_vendor;
 #define GEMMSHIM_MEMBER(name) name::Model name;
   GEMMSHIM_MODELLED_KERNELS(GEMMSHIM_MEMBER)
 #undef GEMMSHIM_MEMBER
@@ -58,6 +62,25 @@ struct CostModels {
     return is_complex(type) ? complex_vendor : vendor;
   }
 };
+
+// Calls `visit` with the name and the model of cuBLAS's time for such a product.
+constexpr auto with_vendor_model(const CostModels& models, const GemmProblem& problem, auto visit) {
+  if (is_half(problem.a.type)) return visit("half_vendor", models.half_vendor);
+  if (problem.type == Type::f64) return visit("double_vendor", models.double_vendor);
+  if (problem.type == Type::c64) return visit("complex_double_vendor", models.complex_double_vendor);
+  if (problem.type == Type::c32) return visit("complex_vendor", models.complex_vendor);
+  return problem.allows_tf32 ? visit("tf32_vendor", models.tf32_vendor) : visit("vendor", models.vendor);
+}
+
+constexpr double vendor_us(const CostModels& models, const GemmProblem& problem, const DeviceInfo& device) {
+  return with_vendor_model(
+      models, problem, [&](std::string_view /*name*/, const auto& model) { return vendor_us(model, problem, device); });
+}
+
+// Its name in for_each_model().
+constexpr std::string_view vendor_model_of(const GemmProblem& problem) {
+  return with_vendor_model({}, problem, [](std::string_view name, const auto& /*model*/) { return name; });
+}
 
 // A model's members, in order.
 template <class Model>
@@ -102,6 +125,10 @@ struct GpuProfile {
 void for_each_model(auto& models, auto visit) {
   visit("vendor", models.vendor);
   visit("complex_vendor", models.complex_vendor);
+  visit("tf32_vendor", models.tf32_vendor);
+  visit("half_vendor", models.half_vendor);
+  visit("double_vendor", models.double_vendor);
+  visit("complex_double_vendor", models.complex_double_vendor);
 #define GEMMSHIM_VISIT(name) visit(#name, models.name);
   GEMMSHIM_MODELLED_KERNELS(GEMMSHIM_VISIT)
 #undef GEMMSHIM_VISIT
@@ -112,6 +139,9 @@ void for_each_model(auto& models, auto visit) {
 void for_each_hurdle_list(auto& hurdles, auto visit) {
   visit("single", hurdles.single);
   visit("doubles", hurdles.doubles);
+  visit("tf32", hurdles.tf32);
+  visit("half", hurdles.half);
+  visit("residues", hurdles.residues);
   visit("level3", hurdles.level3);
   visit("reduction", hurdles.reduction);
 }

@@ -1,8 +1,9 @@
-// How long cuBLAS 13.1's SGEMM or CGEMM takes on the GPU on a good day. It is fitted like the kernels' models (see
+// How long cuBLAS 13.1's products take on the GPU on a good day. These are fitted like the kernels' models (see
 // kernels/gemm/common/cost.h), but with too high a guess counting threefold.
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "kernels/gemm/common/cost.h"
@@ -38,6 +39,7 @@ constexpr VendorKind vendor_kind(const GemmProblem& problem) {
   return problem.m * problem.n < 1 << 15 ? VendorKind::deep : VendorKind::other;
 }
 
+// SGEMM or CGEMM.
 struct VendorModel {
   struct OfKind {
     double launch_us;
@@ -52,6 +54,46 @@ struct VendorModel {
   double c_factor;  // times one read of C
 };
 
+// SGEMM with TF32 allowed. Tensor cores read TF32 only along k, so the other layouts are transposed on the way.
+struct Tf32VendorModel {
+  VendorModel plain;
+  double layout_factors[4];  // on the time of a term: NN, TN, NT and TT
+  double unaligned_factor;   // in place of those
+  double unaligned_reading;  // on the time to read the operands
+};
+
+// FP16 or BF16, where a leading dimension keeps cuBLAS from its fastest kernels.
+struct HalfVendorModel {
+  VendorModel::OfKind by_alignment[3];  // 1, 2 or 4 entries
+  double c_factor;
+};
+
+// DGEMM or ZGEMM, of the sizes that the residue kernels take.
+struct DoubleVendorModel {
+  VendorModel::OfKind costs;
+  double c_factor;
+};
+
+// cuBLAS's fastest kernels need every column of A, B and D to start on a multiple of this.
+inline constexpr std::int64_t kVendorAlignmentBytes = 16;
+
+// The largest power of two that divides the three leading dimensions, in entries of at most those bytes.
+constexpr int ld_alignment(std::int64_t lda, std::int64_t ldb, std::int64_t ldd, Type type) {
+  return 1 << std::countr_zero(static_cast<std::uint64_t>(lda | ldb | ldd | kVendorAlignmentBytes / bytes_of(type)));
+}
+
+constexpr bool are_aligned(std::int64_t lda, std::int64_t ldb, std::int64_t ldd, Type type) {
+  return ld_alignment(lda, ldb, ldd, type) * bytes_of(type) == kVendorAlignmentBytes;
+}
+
+constexpr int ld_alignment(const GemmProblem& p) { return ld_alignment(p.a.ld, p.b.ld, p.d.ld, p.a.type); }
+constexpr bool has_aligned_lds(const GemmProblem& p) { return are_aligned(p.a.ld, p.b.ld, p.d.ld, p.a.type); }
+
+// An index into HalfVendorModel::by_alignment. An aligned product counts as the nearest.
+constexpr int alignment_class(const GemmProblem& problem) {
+  return std::min(std::countr_zero(static_cast<unsigned>(ld_alignment(problem))), 2);
+}
+
 // cuBLAS's calls then cost the host less.
 constexpr bool has_a_size_of_one(const GemmProblem& problem) {
   return std::min({problem.m, problem.n, problem.k}) == 1;
@@ -61,18 +103,44 @@ constexpr bool is_matrix_by_vector(const GemmProblem& problem) {
   return std::min(problem.m, problem.n) == 1 && problem.batch == 1;
 }
 
-constexpr double vendor_us(const VendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
-  const VendorModel::OfKind& costs = model.kinds[static_cast<int>(vendor_kind(problem))];
-  // It has a kernel of its own for a few columns and a middling k, which runs at the speed of memory.
-  if (vendor_kind(problem) == VendorKind::shallow && problem.n <= 4 && problem.k >= 64 && !problem.a.transposed())
-    return costs.launch_us + memory_us(problem, device);
+constexpr double vendor_us(const VendorModel::OfKind& costs, double c_factor, const GemmProblem& problem,
+                           const DeviceInfo& device) {
   const std::int64_t side = std::min(problem.m, problem.n) == 1 ? 1 : 32;
   const double entries = real(round_up(problem.m, side)) * real(round_up(problem.n, side)) * real(problem.batch);
   const double computing_us = 1e-6 * entries * (costs.entry_ps + costs.term_ps * real(round_up(problem.k, 8))) +
                               1e-3 * costs.matrix_ns * real(problem.batch - 1);
   const double reading_us = costs.memory_factor * operand_bytes(problem) / bytes_per_us(problem, device);
-  const double c_us = model.c_factor * c_bytes(problem) / bytes_per_us(problem, device);
+  const double c_us = c_factor * c_bytes(problem) / bytes_per_us(problem, device);
   return costs.launch_us + c_us + overlapped(computing_us, reading_us, 1e-3 * costs.depth_ns * real(problem.k));
+}
+
+// It has a kernel of its own for a few columns and a middling k, which runs at the speed of memory.
+constexpr bool has_few_columns(const GemmProblem& problem) {
+  return vendor_kind(problem) == VendorKind::shallow && problem.n <= 4 && problem.k >= 64 && !problem.a.transposed();
+}
+
+constexpr double vendor_us(const VendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
+  const VendorModel::OfKind& costs = model.kinds[static_cast<int>(vendor_kind(problem))];
+  if (has_few_columns(problem)) return costs.launch_us + memory_us(problem, device);
+  return vendor_us(costs, model.c_factor, problem, device);
+}
+
+constexpr double vendor_us(const Tf32VendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
+  // A vector never goes to tensor cores.
+  if (std::min(problem.m, problem.n) == 1 || has_few_columns(problem)) return vendor_us(model.plain, problem, device);
+  VendorModel::OfKind costs = model.plain.kinds[static_cast<int>(vendor_kind(problem))];
+  const int layout = (problem.a.transposed() ? 1 : 0) + (problem.b.transposed() ? 2 : 0);
+  costs.term_ps *= has_aligned_lds(problem) ? model.layout_factors[layout] : model.unaligned_factor;
+  if (!has_aligned_lds(problem)) costs.memory_factor *= model.unaligned_reading;
+  return vendor_us(costs, model.plain.c_factor, problem, device);
+}
+
+constexpr double vendor_us(const HalfVendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
+  return vendor_us(model.by_alignment[alignment_class(problem)], model.c_factor, problem, device);
+}
+
+constexpr double vendor_us(const DoubleVendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
+  return vendor_us(model.costs, model.c_factor, problem, device);
 }
 
 }  // namespace gemmshim

@@ -36,13 +36,13 @@ struct Layout {
 };
 
 Layout layout_of(const GemmProblem& problem) {
-  const std::int64_t bytes = bytes_of(problem.type);
+  const std::int64_t bytes = bytes_of(problem.d.type);
   const bool strided = problem.batch > 1 && !problem.pointer_arrays;
   Layout layout{};
   Matrix& steps = layout.shadow_steps = problem.d;
-  steps.ld = step_like(problem.d.ld, problem.m, problem.type);
+  steps.ld = step_like(problem.d.ld, problem.m, problem.d.type);
   steps.stride = steps.ld * problem.n;
-  if (strided) steps.stride = step_like(problem.d.stride, steps.stride, problem.type);
+  if (strided) steps.stride = step_like(problem.d.stride, steps.stride, problem.d.type);
   const auto misalignment = problem.pointer_arrays ? 0 : reinterpret_cast<std::uintptr_t>(problem.d.data) % kAlignment;
   const std::int64_t lines = (problem.m * parts_of(problem.type) + problem.n) * problem.batch;
   layout.reads_c = may_read_c(problem);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "kernels/problem/half.h"
 #include "shim/cublas/environment_mode.h"
 #include "shim/cublas/handles.h"
 #include "shim/cublas/legacy.h"
@@ -11,15 +12,28 @@
 namespace gemmshim {
 namespace {
 
-void read_scalars(GemmCall& call, const void* alpha, const void* beta) {
+// False if they are of no type that a kernel can be given. FP16 ones can, where the host can convert them.
+bool read_scalars(GemmCall& call, const void* alpha, const void* beta) {
+  GemmProblem& problem = call.problem;
+  const Type real = call.compute_type ? real_scalar_type(*call.compute_type) : real_part(problem.d.type);
+  const bool converted = real == Type::f16 && problem.d.type == Type::f16 && !call.state.device_pointer_mode;
+  if (real != real_part(problem.type) && !converted) return false;
   if (call.state.device_pointer_mode) {
-    call.problem.alpha = {.device = alpha};
-    call.problem.beta = {.device = beta};
-    return;
+    problem.alpha = {.device = alpha};
+    problem.beta = {.device = beta};
+    return true;
   }
-  call.problem.alpha = host_scalar(alpha, call.problem.type);
-  call.problem.beta = host_scalar(beta, call.problem.type);
+  problem.alpha = host_scalar(alpha, converted ? Type::f16 : problem.type);
+  problem.beta = host_scalar(beta, converted ? Type::f16 : problem.type);
   call.scalars_known = true;
+  return true;
+}
+
+// cuBLAS documents its FAST and emulated compute types only for FP32 operands.
+bool has_kernel_types(const GemmCall& call) {
+  if (!has_half_operands(call.problem)) return has_one_type(call.problem);
+  const ComputeType compute = call.compute_type.value_or(ComputeType::f16);
+  return compute == ComputeType::f32 || compute == ComputeType::f32_pedantic || real_scalar_type(compute) == Type::f16;
 }
 
 // An older cuBLAS has its own status for a compute type that it does not know.
@@ -36,12 +50,17 @@ bool has_valid_sizes(const GemmProblem& problem) {
 }
 
 bool has_plain_layout(const GemmProblem& problem) {
-  const std::int64_t scalar_bytes = bytes_of(problem.type);
-  const std::int64_t alignment = problem.pointer_arrays ? std::int64_t{sizeof(void*)} : scalar_bytes;
-  const auto is_plain = [&](const Matrix& matrix) { return is_aligned(matrix.data, alignment) && matrix.stride >= 0; };
+  const auto is_plain = [&](const Matrix& matrix) {
+    const std::int64_t alignment = problem.pointer_arrays ? std::int64_t{sizeof(void*)} : bytes_of(matrix.type);
+    return is_aligned(matrix.data, alignment) && matrix.stride >= 0;
+  };
   if (!is_plain(problem.a) || !is_plain(problem.b) || !is_plain(problem.c) || !is_plain(problem.d)) return false;
-  const auto is_odd = [&](const void* optional) { return optional != nullptr && !is_aligned(optional, scalar_bytes); };
-  if (is_odd(problem.alpha.device) || is_odd(problem.beta.device) || is_odd(problem.bias.data)) return false;
+  const auto is_odd = [](const void* optional, Type type) {
+    return optional != nullptr && !is_aligned(optional, bytes_of(type));
+  };
+  if (is_odd(problem.alpha.device, problem.type) || is_odd(problem.beta.device, problem.type) ||
+      is_odd(problem.bias.data, problem.d.type))
+    return false;
   const bool results_collide = problem.batch > 1 && !problem.pointer_arrays && problem.d.stride == 0;
   const bool in_place = problem.d.data == problem.a.data || problem.d.data == problem.b.data;
   return !results_collide && !in_place && problem.bias.stride >= 0;
@@ -50,6 +69,11 @@ bool has_plain_layout(const GemmProblem& problem) {
 }  // namespace
 
 Scalar host_scalar(const void* address, Type type) {
+  if (type == Type::f16) {
+    std::uint16_t bits = 0;
+    std::memcpy(&bits, address, sizeof bits);
+    return {half_value(bits, type)};
+  }
   return with_type<kRealTypes>(is_single(type) ? Type::f32 : Type::f64, [&]<class Real>(Real) {
     std::array<Real, 2> parts{};
     is_complex(type) ? std::memcpy(&parts, address, sizeof parts) : std::memcpy(&parts, address, sizeof(Real));
@@ -101,12 +125,9 @@ void finish_product(GemmCall& call, const void* alpha, const void* beta, bool re
   const bool wide = problem.d.type == Type::f64 || problem.d.type == Type::c64;
   const bool complex = !real_scalars && is_complex(problem.a.type) && is_complex(problem.d.type);
   problem.type = complex ? (wide ? Type::c64 : Type::c32) : (wide ? Type::f64 : Type::f32);
-  const bool readable = call.compute_type ? real_scalar_type(*call.compute_type) == (wide ? Type::f64 : Type::f32)
-                                          : problem.d.type != Type::f16;
-  if (readable) read_scalars(call, alpha, beta);
-  obstruct_if(!readable || !has_one_type(problem) || !contains(GemmProblem::kTypes, problem.type), call,
-              Reason::data_type);
-  obstruct_if(!has_plain_layout(problem), call, Reason::operand_layout);
+  const bool readable = read_scalars(call, alpha, beta);
+  obstruct_if(!readable || !has_kernel_types(call), call, Reason::data_type);
+  obstruct_if(!call.obstacle && !has_plain_layout(problem), call, Reason::operand_layout);
 }
 
 }  // namespace gemmshim

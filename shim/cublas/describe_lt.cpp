@@ -72,8 +72,9 @@ bool set_epilogue(GemmCall& call, const LtOperation& operation) {
   const bool bias_is_plain =
       operation.bias != nullptr && (operation.bias_type == -1 || Type{operation.bias_type} == call.problem.d.type);
   call.problem.aux = operation.aux;
+  const bool has_types = is_half(call.problem.a.type) ? !fusion->aux : call.problem.d.type == Type::f32;
   // cuBLASLt refuses either with a row-major D.
-  return call.problem.d.type == Type::f32 && (!fusion->bias || (bias_is_plain && !call.row_major)) &&
+  return has_types && (!fusion->bias || (bias_is_plain && !call.row_major)) &&
          (!fusion->aux || (has_valid_aux(call.problem, operation.aux_type) && !call.row_major));
 }
 
@@ -120,7 +121,8 @@ GemmCall describe(const Site& site, const LtArguments& arguments) {
   const bool lacks_c = arguments.c == nullptr && (!call.scalars_known || may_read_c(call.problem));
   const bool odd_workspace = arguments.workspace_bytes != 0 && !is_aligned(arguments.workspace, kWorkspaceAlignment);
   obstruct_if(lacks_c || odd_workspace, call, Reason::operand_layout);
-  obstruct_if(operation->scale_type != call.problem.d.type, call, Reason::data_type);
+  const Type scale_type = is_half(call.problem.a.type) ? real_scalar_type(operation->compute_type) : d.type;
+  obstruct_if(operation->scale_type != scale_type, call, Reason::data_type);
   obstruct_if(!fused, call, Reason::lt_attribute);
   obstruct_if(!call.obstacle && writes_aux(call.epilogue) && !has_plain_aux(call.problem), call,
               Reason::operand_layout);

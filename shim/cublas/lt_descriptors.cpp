@@ -197,6 +197,10 @@ std::optional<Type> data_type_of(int major, cublasLtMatrixLayout_t descriptor) {
   return read_attribute<Type>(major, descriptor, CUBLASLT_MATRIX_LAYOUT_TYPE);
 }
 
+std::optional<std::int64_t> ld_of(int major, cublasLtMatrixLayout_t descriptor) {
+  return read_attribute<std::int64_t>(major, descriptor, CUBLASLT_MATRIX_LAYOUT_LD);
+}
+
 bool has_only_known_attributes(int major, cublasLtMatmulDesc_t descriptor, LtEpilogue epilogue) {
   using Operation = Kind<cublasLtMatmulDesc_t>;
   return others_are_default(major, descriptor, writes_aux(epilogue) ? Operation::kKnownWithAux : Operation::kKnown);

@@ -44,6 +44,7 @@ std::optional<LtOperation> read_descriptor(int major, cublasLtMatmulDesc_t descr
 std::optional<LtLayout> read_descriptor(int major, cublasLtMatrixLayout_t descriptor);
 std::optional<ComputeType> compute_type_of(int major, cublasLtMatmulDesc_t descriptor);
 std::optional<Type> data_type_of(int major, cublasLtMatrixLayout_t descriptor);
+std::optional<std::int64_t> ld_of(int major, cublasLtMatrixLayout_t descriptor);
 
 // Whether every attribute that read_descriptor() leaves out has its default value, those of later releases included.
 bool has_only_known_attributes(int major, cublasLtMatmulDesc_t descriptor, LtEpilogue epilogue);

@@ -28,7 +28,8 @@ Status run_compared(const AnyCall& call, Plan<AnyCall>& plan, const Vendor& vend
                               .on_start = [&] { entry.emplace(vendor.site); }};
   Status status = CUBLAS_STATUS_INTERNAL_ERROR;
   const auto applications_call = [&] { return (status = vendor.run(call, verdict)) == CUBLAS_STATUS_SUCCESS; };
-  const ShadowOutcome outcome = run_both(*plan.decision.kernel, call.problem, shadow, std::cref(applications_call));
+  const ShadowOutcome outcome = run_both(*plan.decision.kernel, plan.decision.problem_for_kernel(call.problem), shadow,
+                                         std::cref(applications_call));
   if (outcome.not_compared) {
     plan.decision = forward(call, *outcome.not_compared, plan.given);
   } else {

@@ -1,4 +1,4 @@
-// Recognises calls that dispatch.h would only forward, from their arguments and with two questions to cuBLAS at most.
+// Recognises calls that dispatch.h would only forward, from their arguments and with few questions to cuBLAS.
 // A launch empties the processor's caches, so each getter and each line of code costs several times what it does warm.
 #pragma once
 
@@ -86,7 +86,11 @@ Recognition recognise(const Site& site, const Arguments& given) {
 inline Recognition recognise(const Site& site, const LtArguments& given) {
   const auto compute_type = [&] { return compute_type_of(site.major, given.operation).value_or(ComputeType{}); };
   const auto a_type = [&] { return data_type_of(site.major, given.a_layout).value_or(Type{}); };
-  return {forwarded_calls.holds_lt(compute_type, a_type), 1};
+  const auto is_aligned_for = [&](Type type) {
+    const auto ld = [&](cublasLtMatrixLayout_t layout) { return ld_of(site.major, layout).value_or(0); };
+    return are_aligned(ld(given.a_layout), ld(given.b_layout), ld(given.d_layout), type);
+  };
+  return {forwarded_calls.holds_lt(compute_type, a_type, is_aligned_for), 1};
 }
 
 template <class AnyCall>
@@ -94,11 +98,14 @@ void remember_if_forwarded(std::uint64_t fingerprint, const AnyCall& call, const
   if constexpr (!std::is_same_v<AnyCall, ReductionCall>) {
     if (fingerprint == 0 || plan.decision.route != Route::vendor) return;
     const Reason reason = plan.decision.reason;
+    const DeviceInfo* every_gpu =
+        plan.context != nullptr && plan.context->all_gpus_alike ? &plan.context->info : nullptr;
     if (call.api != Api::lt) {
-      forwarded_calls.note(fingerprint, call, reason, plan.context != nullptr && plan.context->all_gpus_alike);
+      forwarded_calls.note(fingerprint, call, reason, plan.given, every_gpu);
     } else if constexpr (std::is_same_v<AnyCall, GemmCall>) {
-      if (call.obstacle || reason == Reason::data_type || plan.decision.cause != PrecisionCause::none)
-        forwarded_calls.note_lt(call, plan.decision.cause, plan.given);
+      if (call.obstacle || reason == Reason::data_type || is_half(call.problem.a.type) ||
+          plan.decision.cause != PrecisionCause::none)
+        forwarded_calls.note_lt(call, plan.decision.cause, plan.given, every_gpu);
     }
   }
 }

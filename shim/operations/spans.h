@@ -30,18 +30,18 @@ inline Span span_of(const Matrix& matrix, std::int64_t rows, std::int64_t column
   return {begin, begin + (std::min(entries, kMostEntries) * entry_bits + 7) / 8};
 }
 
-inline Span span_of_result(const GemmProblem& p) { return span_of(p.d, p.m, p.n, p.batch, 8 * bytes_of(p.type)); }
+inline Span span_of_result(const GemmProblem& p) { return span_of(p.d, p.m, p.n, p.batch, 8 * bytes_of(p.d.type)); }
 
-// For a product in one type, with no arrays of pointers.
+// For a product with no arrays of pointers.
 inline bool overlaps_an_input(const Span& span, const GemmProblem& p) {
-  const int bits = 8 * bytes_of(p.type);
+  const auto bits = [](Type type) { return static_cast<int>(8 * bytes_of(type)); };
   const std::initializer_list<Span> inputs{
-      span_of(p.a, p.a.transposed() ? p.k : p.m, p.a.transposed() ? p.m : p.k, p.batch, bits),
-      span_of(p.b, p.b.transposed() ? p.n : p.k, p.b.transposed() ? p.k : p.n, p.batch, bits),
-      may_read_c(p) ? span_of(p.c, p.m, p.n, p.batch, bits) : Span{},
-      span_of(p.bias, p.m, 1, p.batch, bits),
-      span_of({p.alpha.device}, 1, 1, 1, bits),
-      span_of({p.beta.device}, 1, 1, 1, bits)};
+      span_of(p.a, p.a.transposed() ? p.k : p.m, p.a.transposed() ? p.m : p.k, p.batch, bits(p.a.type)),
+      span_of(p.b, p.b.transposed() ? p.n : p.k, p.b.transposed() ? p.k : p.n, p.batch, bits(p.b.type)),
+      may_read_c(p) ? span_of(p.c, p.m, p.n, p.batch, bits(p.c.type)) : Span{},
+      span_of(p.bias, p.m, 1, p.batch, bits(p.d.type)),
+      span_of({p.alpha.device}, 1, 1, 1, bits(p.type)),
+      span_of({p.beta.device}, 1, 1, 1, bits(p.type))};
   return std::ranges::any_of(inputs, [&](const Span& input) { return span.overlaps(input); });
 }
 

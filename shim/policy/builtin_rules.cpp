@@ -19,7 +19,8 @@ constexpr double vendor_host_us(const GemmProblem& problem, const GpuProfile& gp
 // How far our estimate must be ahead: more where the models are least sure, and where both sides run near the speed of
 // memory. docs/performance.md says how often a routed shape still loses.
 constexpr double needed_lead(const GemmProblem& problem, const GpuProfile& gpu) {
-  if (is_complex(problem.type)) return 1.15;  // our kernels' models are fitted on real products
+  if (is_complex(problem.type)) return 1.15;                       // our kernels' models are fitted on real products
+  if (problem.allows_tf32 || is_half(problem.a.type)) return 1.2;  // cuBLAS's time jumps with its choice of tiles
   if (is_matrix_by_vector(problem)) return gpu.matrix_by_vector_lead;
   if (vendor_kind(problem) == VendorKind::vector) return 1.2;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
@@ -36,7 +37,7 @@ constexpr double replayed_us(const Fit& fit, const GpuProfile& gpu) {
 // A call must have the same bits whether it is captured or not. So it has to win when the host makes it, and to lose
 // under a microsecond in a graph's replay, where cuBLAS pays no host time.
 bool wins_single(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
-  const double vendor_gpu_us = vendor_us(device.profile->models.of_vendor(problem.type), problem, device);
+  const double vendor_gpu_us = vendor_us(device.profile->models, problem, device);
   return fit.estimated_us * needed_lead(problem, *device.profile) <
              std::max(vendor_host_us(problem, *device.profile), vendor_gpu_us) &&
          replayed_us(fit, *device.profile) < vendor_gpu_us + 1;
@@ -71,9 +72,18 @@ double slow_fp64_us(const GemmProblem& problem, const DeviceInfo& device) {
   return device.slow_fp64 ? terms * kInstructionsToAddProduct / kInstructionsPerUs / std::max(device.sm_count, 1) : 0;
 }
 
+// Such a product is long, so the host's time does not count. The guard's cost on hard data takes some of the lead.
+bool wins_by_residues(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
+  constexpr double kLead = 1.08;
+  return (fit.estimated_us + device.profile->turn_us) * kLead < vendor_us(device.profile->models, problem, device);
+}
+
 // One for each operation. The GPU has a profile.
-bool wins(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
-  return is_single(problem.type) ? wins_single(problem, device, fit) : wins_double(problem, fit.estimated_us);
+bool wins(const GemmProblem& problem, const DeviceInfo& device, const Choice<GemmProblem>& choice) {
+  if (choice.kernel->arithmetic == Arithmetic::residues) return wins_by_residues(problem, device, choice.fit);
+  if (is_half(problem.a.type) && has_aligned_lds(problem)) return false;
+  return is_single(problem.type) ? wins_single(problem, device, choice.fit)
+                                 : wins_double(problem, choice.fit.estimated_us);
 }
 
 // cuBLAS's time jumps with the flags and the alignment, most of all in small solves with a unit diagonal. Ours is least
@@ -92,10 +102,15 @@ bool wins(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit
 bool wins(const ReductionProblem& /*problem*/, const DeviceInfo& /*device*/, const Fit& /*fit*/) { return true; }
 
 template <class Problem>
-bool is_routed(const Problem& problem, const DeviceInfo& device, const Fit& fit) {
-  if (!wins(problem, device, fit)) return false;
+bool wins(const Problem& problem, const DeviceInfo& device, const Choice<Problem>& choice) {
+  return wins(problem, device, choice.fit);
+}
+
+template <class Problem>
+bool is_routed(const Problem& problem, const DeviceInfo& device, const Choice<Problem>& choice) {
+  if (choice.kernel == nullptr || !wins(problem, device, choice)) return false;
   if (!device.profile->has_hurdles) return true;
-  const auto [hurdle, score] = attempt_of(problem, device, fit);
+  const auto [hurdle, score] = attempt_of(problem, device, choice);
   return score > *hurdle;
 }
 
@@ -114,25 +129,63 @@ Choice<Problem> offer_to(const Kernel<Problem>& named, const Problem& problem, c
   return {fit.accepted() ? kernel : nullptr, fit};
 }
 
+template <class Problem>
+Choice<Problem> weigh_kernels(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits) {
+  Choice<Problem> best;
+  Choice<Problem> without_scratch;
+  Choice<Problem> with_any_scratch;
+  for (const Kernel<Problem>& kernel : kernels_for<Problem>()) {
+    const Fit fit = fit_call(kernel, problem, device, limits.scratch_cap, limits.allow_split);
+    const auto offer = [&](Choice<Problem>& fastest) {
+      if (fastest.kernel == nullptr || fit.estimated_us < fastest.fit.estimated_us) fastest = {&kernel, fit};
+    };
+    if (fit.accepted()) offer(best);
+    if (fit.accepted() && fit.scratch_bytes == 0) offer(without_scratch);
+    if (fit.accepted_with_any_scratch()) offer(with_any_scratch);
+    // The reason that lies furthest along the list is the most telling one.
+    if (best.kernel == nullptr) best.fit.decline = std::max(best.fit.decline, fit.decline);
+  }
+  if (device.profile == nullptr) return best;
+  best.beats_vendor = is_routed(problem, device, best);
+  // A slightly slower kernel may win where the fastest loses by its turn at scratch.
+  if (!best.beats_vendor && best.fit.scratch_bytes > 0 && is_routed(problem, device, without_scratch)) {
+    best = without_scratch;
+    best.beats_vendor = true;
+  }
+  best.short_of_scratch = !with_any_scratch.fit.accepted() && is_routed(problem, device, with_any_scratch);
+  return best;
+}
+
+// For a call whose score is cuBLAS's estimate over ours.
+const double* hurdle_of(const GemmProblem& problem, Arithmetic arithmetic, const Hurdles& hurdles, bool host_bound) {
+  constexpr int kKinds = static_cast<int>(VendorKind::count);
+  const int kind = static_cast<int>(vendor_kind(problem));
+  const int complex = is_complex(problem.type) ? 1 : 0;
+  if (arithmetic == Arithmetic::residues) return &hurdles.residues[2 * complex + (problem.k < 1024 ? 0 : 1)];
+  if (arithmetic == Arithmetic::half) return &hurdles.half[alignment_class(problem)];
+  if (arithmetic == Arithmetic::one_piece) return &hurdles.tf32[2 * kKinds + (has_aligned_lds(problem) ? 0 : 1)];
+  if (problem.allows_tf32) return &hurdles.tf32[(host_bound ? 0 : kKinds) + kind];
+  // cuBLAS's model takes k in steps of 8, and so is least sure within the first.
+  const int group = 4 * complex + (host_bound ? 0 : 2) + (problem.k < 8 ? 0 : 1);
+  return &hurdles.single[group * kKinds + kind];
+}
+
 }  // namespace
 
-Attempt attempt_of(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
+Attempt attempt_of(const GemmProblem& problem, const DeviceInfo& device, const Choice<GemmProblem>& choice) {
   const GpuProfile& gpu = *device.profile;
-  const int complex = is_complex(problem.type) ? 1 : 0;
-  if (!is_single(problem.type)) {
-    const double us = fit.estimated_us + slow_fp64_us(problem, device);
-    const int index =
-        8 * complex + (us < kLaunchBoundUs ? 0 : 4) + (problem.batch > 1 ? 2 : 0) + (problem.k > 8 ? 1 : 0);
+  const Arithmetic arithmetic = choice.kernel->arithmetic;
+  if (is_double(problem.type) && arithmetic == Arithmetic::fma) {
+    const double us = choice.fit.estimated_us + slow_fp64_us(problem, device);
+    const int index = (is_complex(problem.type) ? 8 : 0) + (us < kLaunchBoundUs ? 0 : 4) + (problem.batch > 1 ? 2 : 0) +
+                      (problem.k > 8 ? 1 : 0);
     return {&gpu.hurdles.doubles[index], 1 / us};
   }
-  const double gpu_us = vendor_us(gpu.models.of_vendor(problem.type), problem, device);
+  const double gpu_us = vendor_us(gpu.models, problem, device);
   const double host_us = vendor_host_us(problem, gpu);
-  // cuBLAS's model takes k in steps of 8, and so is least sure within the first.
-  const int group = 4 * complex + (gpu_us > host_us ? 2 : 0) + (problem.k < 8 ? 0 : 1);
-  const int index = group * static_cast<int>(VendorKind::count) + static_cast<int>(vendor_kind(problem));
   // Our own launch takes the host about half as long as cuBLAS's call.
-  const double our_us = std::max(fit.estimated_us, host_us / 2);
-  return {&gpu.hurdles.single[index], std::max(gpu_us, host_us) / our_us};
+  const double our_us = std::max(choice.fit.estimated_us, host_us / 2);
+  return {hurdle_of(problem, arithmetic, gpu.hurdles, gpu_us <= host_us), std::max(gpu_us, host_us) / our_us};
 }
 
 Attempt attempt_of(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit) {
@@ -151,31 +204,19 @@ Attempt attempt_of(const ReductionProblem& problem, const DeviceInfo& device, co
 
 template <class Problem>
 Choice<Problem> choose_kernel(const Problem& problem, const DeviceInfo& device, const KernelLimits& limits) {
-  Choice<Problem> best;
-  Choice<Problem> without_scratch;
-  std::optional<Fit> with_any_scratch;
-  for (const Kernel<Problem>& kernel : kernels_for<Problem>()) {
-    const Fit fit = fit_call(kernel, problem, device, limits.scratch_cap, limits.allow_split);
-    const auto offer = [&](Choice<Problem>& fastest) {
-      if (fastest.kernel == nullptr || fit.estimated_us < fastest.fit.estimated_us) fastest = {&kernel, fit};
-    };
-    if (fit.accepted()) offer(best);
-    if (fit.accepted() && fit.scratch_bytes == 0) offer(without_scratch);
-    if (fit.accepted_with_any_scratch() && (!with_any_scratch || fit.estimated_us < with_any_scratch->estimated_us))
-      with_any_scratch = fit;
-    // The reason that lies furthest along the list is the most telling one.
-    if (best.kernel == nullptr) best.fit.decline = std::max(best.fit.decline, fit.decline);
+  Choice<Problem> best = weigh_kernels(problem, device, limits);
+  if constexpr (std::is_same_v<Problem, GemmProblem>) {
+    // The ranges in which the small kernels win hold whatever the residues' estimate is.
+    if (best.kernel != nullptr && best.kernel->arithmetic == Arithmetic::residues && !best.beats_vendor) {
+      const Choice<Problem> plain = weigh_kernels(problem, device, {false, limits.scratch_cap});
+      if (plain.beats_vendor) return plain;
+    }
+    // Allowing TF32 should not slow cuBLAS. The shortcut counts on this: it does not ask a forwarded call's math mode.
+    if (problem.allows_tf32 && (best.beats_vendor || best.short_of_scratch)) {
+      const Choice<Problem> in_fp32 = weigh_kernels(allowing_tf32(problem, false), device, limits);
+      if (!in_fp32.beats_vendor && !in_fp32.short_of_scratch) best.beats_vendor = best.short_of_scratch = false;
+    }
   }
-  if (device.profile == nullptr) return best;
-  best.beats_vendor = best.kernel != nullptr && is_routed(problem, device, best.fit);
-  // A slightly slower kernel may win where the fastest loses by its turn at scratch.
-  if (!best.beats_vendor && best.fit.scratch_bytes > 0 && without_scratch.kernel != nullptr &&
-      is_routed(problem, device, without_scratch.fit)) {
-    best = without_scratch;
-    best.beats_vendor = true;
-  }
-  best.short_of_scratch =
-      with_any_scratch && !with_any_scratch->accepted() && is_routed(problem, device, *with_any_scratch);
   return best;
 }
 

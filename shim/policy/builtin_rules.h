@@ -16,7 +16,7 @@ template <class Problem>
 struct Choice {
   const Kernel<Problem>* kernel = nullptr;  // null if none accepts the problem
   Fit fit;                                  // the kernel's answer, or why there is no kernel
-  bool beats_vendor = false;                // against cuBLAS at full precision; never set on a GPU with no profile
+  bool beats_vendor = false;                // in TF32 if the problem allows it; never set on a GPU with no profile
   bool short_of_scratch = false;            // a better kernel, which would beat cuBLAS, has no room under the cap
 };
 
@@ -26,9 +26,21 @@ struct Attempt {
   double score;
 };
 
-Attempt attempt_of(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit);
+Attempt attempt_of(const GemmProblem& problem, const DeviceInfo& device, const Choice<GemmProblem>& choice);
 Attempt attempt_of(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit);
 Attempt attempt_of(const ReductionProblem& problem, const DeviceInfo& device, const Fit& fit);
+
+template <class Problem>
+Attempt attempt_of(const Problem& problem, const DeviceInfo& device, const Choice<Problem>& choice) {
+  return attempt_of(problem, device, choice.fit);
+}
+
+// Only a real product has a kernel that may round to TF32.
+template <class Problem>
+constexpr Problem allowing_tf32(Problem problem, bool allowed) {
+  if constexpr (std::is_same_v<Problem, GemmProblem>) problem.allows_tf32 = allowed && problem.a.type == Type::f32;
+  return problem;
+}
 
 // The best kernel, worked out afresh.
 template <class Problem>

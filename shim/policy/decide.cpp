@@ -1,5 +1,6 @@
 #include "shim/policy/decide.h"
 
+#include "kernels/gpus/vendor_model.h"
 #include "shim/policy/builtin_rules.h"
 
 namespace gemmshim {
@@ -29,6 +30,17 @@ Verdict vendor_verdict(const Allowance& allowance, Reason reason) {
           .precision = overridden ? Precision::fp32 : allowance.vendor.precision,
           .cause = allowance.vendor.cause,
           .overridden = overridden};
+}
+
+// What the built-in rules forward on every GPU. They know cuBLAS's time in TF32 only for real products, and not its
+// time in the 16-bit types that a call may allow for FP32 operands.
+template <class Problem>
+std::optional<Reason> never_won(const Problem& problem, const Allowance& allowance) {
+  if constexpr (std::is_same_v<Problem, GemmProblem>) {
+    if (is_half(problem.a.type) && has_aligned_lds(problem)) return Reason::vendor_faster;
+    if (problem.type == Type::f32 && allowance.vendor.precision == Precision::tf32) return std::nullopt;
+  }
+  return allowance.allows_tf32 ? std::optional(Reason::tf32_allowed) : std::nullopt;
 }
 
 Reason reason_for(Decline decline) {
@@ -67,10 +79,17 @@ struct Router {
     }
     if (mode == Mode::custom) return run(best(), Reason::mode_custom);
     if (allowance.overridden && !allowance.vendor_obeys) return run(best(), Reason::precision_restored);
-    if (allowance.allows_tf32) return forward(Reason::tf32_allowed);
+    return by_builtin_rules();
+  }
+
+  [[nodiscard]] Decision<Problem> by_builtin_rules() const {
+    if (const auto reason = never_won(problem, allowance)) return forward(*reason);
     if (allowance.vendor.emulated && !allowance.overridden) return forward(Reason::emulation_requested);
-    if (device.profile == nullptr) return forward(Reason::gpu_not_measured);
-    const Choice<Problem> choice = best();
+    if (device.profile == nullptr)
+      return forward(allowance.allows_tf32 ? Reason::tf32_allowed : Reason::gpu_not_measured);
+    const Choice<Problem> choice = choose(allowing_tf32(problem, allowance.allows_tf32), device, limits, nullptr);
+    if (allowance.allows_tf32 && !choice.beats_vendor)
+      return forward(choice.short_of_scratch ? Reason::no_memory : Reason::tf32_allowed);
     const Reason reason = choice.short_of_scratch ? Reason::no_memory
                           : choice.beats_vendor   ? Reason::faster
                                                   : Reason::vendor_faster;
@@ -94,14 +113,15 @@ struct Router {
     return std::is_same_v<Problem, GemmProblem> && is_complex(problem.type);
   }
 
-  // Whoever names a GEMM kernel may mean to keep clear of our others, and need not have thought of complex products or
-  // the rest of level 3.
+  // Whoever names a GEMM kernel may mean to keep clear of our others, and need not have thought of complex or
+  // half-precision products or the rest of level 3.
   [[nodiscard]] std::optional<Reason> kept_out_by(std::string_view name) const {
     const GemmKernel* kernel = name.empty() ? nullptr : find_kernel<GemmProblem>(name);
     if (kernel == nullptr) return std::nullopt;
     if (std::is_same_v<Problem, Level3Problem>) return Reason::gemm_kernel_named;
-    if (is_complex_product() && !contains(kernel->types, problem.type)) return Reason::data_type;
-    return std::nullopt;
+    const Type type = outline_of(problem).type;
+    const bool unforeseen = is_complex_product() || is_half(type);
+    return unforeseen && !contains(kernel->types, type) ? std::optional(Reason::data_type) : std::nullopt;
   }
 
   [[nodiscard]] const Kernel<Problem>* named(std::string_view name) const {
@@ -109,9 +129,12 @@ struct Router {
   }
 
   [[nodiscard]] Choice<Problem> offer_to(const Kernel<Problem>* kernel) const {
-    return kernel == nullptr ? Choice<Problem>{} : choose(problem, device, limits, kernel);
+    if (kernel == nullptr) return {};
+    return choose(allowing_tf32(problem, allowance.allows_tf32), device, limits, kernel);
   }
-  [[nodiscard]] Choice<Problem> best() const { return choose(problem, device, limits, nullptr); }
+
+  // At full precision even where TF32 is allowed: `custom` and rules without a kernel have always meant that.
+  [[nodiscard]] Choice<Problem> best() const { return choose(allowing_tf32(problem, false), device, limits, nullptr); }
 
   [[nodiscard]] Decision<Problem> forward(Reason reason) const { return {vendor_verdict(allowance, reason)}; }
 
@@ -136,10 +159,9 @@ std::optional<Reason> screen(const AnyCall& call, const Circumstances& given) {
   if (call.is_other() ? options.calls != CallRange{} : !options.calls.contains(call.seq)) return Reason::outside_calls;
   if (call.state.sm_count_target != 0) return Reason::sm_count_target;
   if (!std::is_same_v<AnyCall, ReductionCall> && given.environment.batch_invariance) return Reason::batch_invariance;
-  // The commonest forwarded call need not wait for the driver to say which GPU it is on.
+  // The commonest forwarded calls need not wait for the driver to say which GPU they are on.
   const bool builtin_rules_decide = options.builtin_rules_decide() && given.policy == nullptr;
-  if (builtin_rules_decide && allowance_of(call, given).allows_tf32) return Reason::tf32_allowed;
-  return std::nullopt;
+  return builtin_rules_decide ? never_won(call.problem, allowance_of(call, given)) : std::nullopt;
 }
 
 template <class AnyCall>

@@ -45,6 +45,11 @@ template <class Problem>
 struct Decision : Verdict {
   const Kernel<Problem>* kernel = nullptr;  // null on Route::vendor
   Fit fit{};                                // that kernel's answer
+
+  // A call's own problem never allows TF32.
+  [[nodiscard]] Problem problem_for_kernel(const Problem& problem) const {
+    return allowing_tf32(problem, kernel != nullptr && kernel->arithmetic == Arithmetic::one_piece);
+  }
 };
 
 // Everything but the call and the GPU that bears on a route.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "kernels/gpus/vendor_model.h"
 #include "shim/policy/decide.h"
 
 namespace gemmshim {
@@ -14,16 +15,24 @@ namespace gemmshim {
 // for their addresses. It saves time and never changes a route.
 class ForwardedCalls {
  public:
-  // Keeps only a reason that no address, stream or context of a later call can overturn.
-  void note(std::uint64_t fingerprint, const auto& call, Reason reason, bool all_gpus_alike) {
-    if (call.obstacle == Reason::data_type || (reason == Reason::gpu_not_measured && all_gpus_alike)) {
+  // Keeps only a reason that no address, stream or context of a later call can overturn. `every_gpu` is null unless the
+  // driver was asked, and all GPUs are alike.
+  template <class AnyCall>
+  void note(std::uint64_t fingerprint, const AnyCall& call, Reason reason, const Circumstances& given,
+            const DeviceInfo* every_gpu) {
+    if (reason == Reason::gpu_not_measured && every_gpu != nullptr) {
       store(fingerprint, kAlways);
-    } else if (reason == Reason::vendor_faster && !vendor_precision(call, {}).pedantic && all_gpus_alike) {
+    } else if (is_half_product(call)) {
+      if (is_always_forwarded(call, reason, given, every_gpu)) store(fingerprint, kAlways);
+    } else if (call.obstacle == Reason::data_type) {
+      store(fingerprint, kAlways);
+    } else if (reason == Reason::vendor_faster && !vendor_precision(call, {}).pedantic && every_gpu != nullptr) {
       // Real scalars cost FP32 complex products less, so a later call with those might be routed.
       if (call.problem.type != Type::c32 || !may_have_complex_scalars(call.problem))
         store(fingerprint, call.problem.beta.may_be_nonzero() ? kWithC : kWithoutC);
     } else if (reason == Reason::tf32_allowed && call.api == Api::cublas && call.state.math_mode) {
-      store(fingerprint, static_cast<std::uint64_t>(*call.state.math_mode));
+      if (screen(call, given) == reason || is_forwarded_with_other_beta(call, given, every_gpu))
+        store(fingerprint, static_cast<std::uint64_t>(*call.state.math_mode));
     }
   }
 
@@ -37,30 +46,58 @@ class ForwardedCalls {
     return read_math_mode() == static_cast<MathMode>(condition);
   }
 
-  // A fingerprint of an Lt call would take two dozen getters, so only types that settle every shape are kept.
-  [[gnu::noinline]] void note_lt(const GemmCall& call, PrecisionCause cause, const Circumstances& given) {
+  // A fingerprint of an Lt call would take two dozen getters, so only types that settle every shape are kept, or every
+  // shape with aligned leading dimensions.
+  [[gnu::noinline]] void note_lt(const GemmCall& call, PrecisionCause cause, const Circumstances& given,
+                                 const DeviceInfo* every_gpu) {
     const Type a_type = call.row_major ? call.problem.b.type : call.problem.a.type;  // describe() swapped them
-    if (static_cast<unsigned>(a_type) < 64 && !contains(GemmProblem::kTypes, a_type)) lt_a_types_ |= bit_of(a_type);
+    if (is_half(a_type)) {
+      GemmCall aligned;  // with no obstacle to hide the reason
+      aligned.problem = in_half(a_type, {});
+      if (screen(aligned, given) == Reason::vendor_faster) lt_aligned_types_ |= bit_of(a_type);
+    } else if (static_cast<unsigned>(a_type) < 64 && !contains(GemmProblem::kTypes, a_type)) {
+      lt_a_types_ |= bit_of(a_type);
+    }
 
-    // screen() is asked about FP32 operands only, and 16-bit ones use the same compute types.
-    constexpr bool kHas16BitKernels = (GemmProblem::kTypes & type_set(Type::f16, Type::bf16)) != 0;
-    if (kHas16BitKernels || cause == PrecisionCause::none || !call.compute_type) return;
-    GemmCall plain;  // with no obstacle to hide the reason
+    if (cause == PrecisionCause::none || !call.compute_type) return;
+    GemmCall plain;
     plain.compute_type = call.compute_type;
-    if (screen(plain, given) == Reason::tf32_allowed) lt_compute_types_ |= bit_of(*call.compute_type);
+    const bool unmeasured = every_gpu != nullptr && every_gpu->profile == nullptr;
+    if (unmeasured || screen(plain, given) == Reason::tf32_allowed) lt_compute_types_ |= bit_of(*call.compute_type);
   }
 
-  // The two functions give those types. Each is called only if it could settle the call.
-  [[nodiscard]] bool holds_lt(auto read_compute_type, auto read_a_type) const {
-    const auto among = [](const std::atomic<std::uint64_t>& set, auto read) {
-      if (set == 0) return false;
-      const std::uint64_t bit = bit_of(read());
-      return (set & bit) != 0;
-    };
-    return among(lt_compute_types_, read_compute_type) || among(lt_a_types_, read_a_type);
+  // The functions give those two types, and whether the leading dimensions are aligned for a type. Each is called only
+  // if it could settle the call.
+  [[nodiscard]] bool holds_lt(auto read_compute_type, auto read_a_type, auto is_aligned_for) const {
+    if (lt_compute_types_ != 0 && (lt_compute_types_ & bit_of(read_compute_type())) != 0) return true;
+    if ((lt_a_types_ | lt_aligned_types_) == 0) return false;
+    const Type type = read_a_type();
+    return (lt_a_types_ & bit_of(type)) != 0 ||
+           (is_half(type) && (lt_aligned_types_ & bit_of(type)) != 0 && is_aligned_for(type));
   }
 
  private:
+  // So that a repeat need not ask where beta is, or of what type.
+  template <class AnyCall>
+  static bool is_forwarded_with_other_beta(AnyCall call, const Circumstances& given, const DeviceInfo* every_gpu) {
+    call.problem.beta = {call.problem.beta.may_be_nonzero() ? 0.0 : 1.0};
+    return every_gpu != nullptr && decide(call, *every_gpu, given).route == Route::vendor;
+  }
+
+  static bool is_half_product(const auto& call) { return is_half(demand_of(call.problem).type); }
+
+  // Of a half-precision product. FP16 scalars are an obstacle only while they are on the device.
+  template <class AnyCall>
+  static bool is_always_forwarded(const AnyCall& call, Reason reason, const Circumstances& given,
+                                  const DeviceInfo* every_gpu) {
+    if constexpr (std::is_same_v<AnyCall, GemmCall>) {
+      if (has_aligned_lds(call.problem)) return true;
+    }
+    if (call.obstacle) return call.obstacle == Reason::data_type && !call.state.device_pointer_mode;
+    return (reason == Reason::vendor_faster || reason == Reason::data_type || reason == Reason::shape) &&
+           !vendor_precision(call, {}).pedantic && is_forwarded_with_other_beta(call, given, every_gpu);
+  }
+
   // A slot is one word: the fingerprint, with a condition for its low byte. Any but these three is a math mode.
   static constexpr std::uint64_t kAlways = 0xFF;
   static constexpr std::uint64_t kWithC = 0xFE;
@@ -77,7 +114,7 @@ class ForwardedCalls {
   }
 
   std::array<std::atomic<std::uint64_t>, std::size_t{1} << kSlotBits> slots_{};
-  std::atomic<std::uint64_t> lt_compute_types_{0}, lt_a_types_{0};
+  std::atomic<std::uint64_t> lt_compute_types_{0}, lt_a_types_{0}, lt_aligned_types_{0};
 };
 
 }  // namespace gemmshim

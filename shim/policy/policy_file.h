@@ -56,9 +56,11 @@ struct Rule {
   }
 
   // A rule with no `op` was most likely written for GEMM. So it may keep the rest of level 3 on cuBLAS, by its route or
-  // by naming a GEMM kernel, but gives it to our kernels only by naming one of them.
+  // by naming a GEMM kernel, but gives it to our kernels only by naming one of them. Likewise a rule with no `type`
+  // gives half precision to our kernels only by naming one.
   template <class Problem>
-  [[nodiscard]] bool speaks_of() const {
+  [[nodiscard]] bool speaks_of(Type call_type) const {
+    if (is_half(call_type) && !type && kernel.empty()) return route == RuleRoute::vendor;
     if (!std::is_same_v<Problem, Level3Problem> || !op.empty()) return allows_kernels_for<Problem>();
     if (kernel.empty()) return route == RuleRoute::vendor;
     return allows_kernels_for<Level3Problem>() || allows_kernels_for<GemmProblem>();
@@ -79,7 +81,7 @@ const Rule* find_rule(const Policy& policy, const Problem& problem, bool allows_
   Outline call = outline_of(problem);
   if (call.allows_tf32) call.allows_tf32 = allows_tf32;
   const auto rule = std::ranges::find_if(
-      policy.rules, [&](const Rule& each) { return each.holds_for(call) && each.speaks_of<Problem>(); });
+      policy.rules, [&](const Rule& each) { return each.holds_for(call) && each.speaks_of<Problem>(call.type); });
   return rule == policy.rules.end() ? nullptr : &*rule;
 }
 

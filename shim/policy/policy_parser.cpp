@@ -39,7 +39,7 @@ std::string_view read_name(const toml::table& table, std::string_view key, const
 
 // Those that some operation has kernels for.
 std::vector<std::string_view> type_names() {
-  TypeSet types = 0;
+  TypeSet types = kHalfTypes;
   for_each_operation([&]<class Problem>(const Problem&) { types |= Problem::kTypes; });
   std::vector<std::string_view> names;
   for (; types != 0; types &= types - 1) names.push_back(name(Type{std::countr_zero(types)}));
@@ -102,6 +102,9 @@ void check_sense(Rule rule, const toml::table& table) {
   if (!rule.kernel.empty() && rule.route != RuleRoute::custom) {
     reject(*table.get("kernel"), "kernel", "it needs route = \"custom\"");
   }
+  const GemmKernel* named = find_kernel<GemmProblem>(rule.kernel);
+  if (named != nullptr && named->arithmetic == Arithmetic::one_piece && rule.allows_tf32 == false)
+    reject(*table.get("kernel"), "kernel", in_quotes(rule.kernel) + " takes only calls that allow TF32");
   if (can_match(rule)) return;
   const std::string kernel = std::exchange(rule.kernel, {});
   if (can_match(rule))

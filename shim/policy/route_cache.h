@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/gpus/vendor_model.h"
 #include "kernels/registry.h"
 #include "shim/base/hash.h"
 
@@ -39,7 +40,7 @@ constexpr std::uint64_t packed(Flags... flags) {
   return std::bit_cast<std::uint64_t>(std::array<std::uint8_t, 8>{static_cast<std::uint8_t>(flags)...});
 }
 
-// A key holds no leading dimension, and kernels decline one that needs more than 32 bits in its real form.
+// A key holds no whole leading dimension, and kernels decline one that needs more than 32 bits in its real form.
 constexpr bool have_short_lds(const auto&... matrices) { return (matrices.ld | ...) >> 31 == 0; }
 
 // Each is empty if the choice is not to be remembered. The bindings name every
@@ -48,7 +49,9 @@ inline std::optional<ProblemKey> problem_key(const GemmProblem& problem) {
   const auto& [type, arrays, activation, allows_tf32, m, n, k, batch, alpha, beta, a, b, c, d, bias, aux] = problem;
   if (!have_short_lds(a, b, c, d, aux)) return std::nullopt;
   const Demand demand = demand_of(problem);
-  const std::uint8_t variant = (allows_tf32 ? 1 : 0) + (d.type != type ? 2 : 0) + (aux.data != nullptr ? 4 : 0);
+  // Only in TF32 and in half precision does cuBLAS's time follow the leading dimensions.
+  const int alignment = (allows_tf32 && a.type == Type::f32) || is_half(a.type) ? ld_alignment(problem) : 0;
+  const std::uint8_t variant = 4 * alignment + (d.type != type ? 2 : 0) + (aux.data != nullptr ? 1 : 0);
   return ProblemKey{m,
                     n,
                     k,

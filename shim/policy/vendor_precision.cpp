@@ -72,7 +72,7 @@ VendorPrecision vendor_precision(const GemmCall& call, const VendorEnvironment& 
                                 ? VendorPrecision{precision_of(type)}
                                 : on_tensor_cores(call, type, call.compute_type, environment, compute_capability);
   allowed.pedantic = has_pedantic_handle(call) || call.compute_type == ComputeType::f32_pedantic ||
-                     call.compute_type == ComputeType::f64_pedantic;
+                     call.compute_type == ComputeType::f64_pedantic || call.compute_type == ComputeType::f16_pedantic;
   return allowed;
 }
 

@@ -11,7 +11,7 @@ file(GLOB on_fakes CONFIGURE_DEPENDS on_fakes/*.cpp)
 add_library(preload_anywhere OBJECT machine.cpp ${anywhere})
 target_link_libraries(preload_anywhere PRIVATE gemmshim_cuda_headers GTest::gmock gemmshim_test_json)
 
-set(programs preload_steps preload_differential preload_blas_adapter)
+set(programs preload_steps preload_differential preload_half_products preload_blas_adapter)
 gemmshim_add_test(preload_test SOURCES fake_machine.cpp ${on_fakes} LIBRARIES preload_anywhere gemmshim_cuda_headers
                   DEPENDS fake_world ${programs} preload_loader preload_interposer preload_every_entry preload_spy
                           preload_aux_epilogue preload_traced)

@@ -1,5 +1,5 @@
 // What the parts of the fake cuBLAS share. It computes products, level 3 and reductions with OpenBLAS. Products of
-// other types are checked and launch a kernel that does nothing.
+// types below 16 bits are checked and launch a kernel that does nothing.
 #pragma once
 
 #include <cublasLt.h>
@@ -63,7 +63,8 @@ struct Product {
   Matrix d = c;
   Matrix bias{};
   std::uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
-  Matrix aux{};  // GELU's input, or ReLU's mask with its steps in bits
+  Matrix aux{};                     // GELU's input, or ReLU's mask with its steps in bits
+  cudaDataType result_type = type;  // of C, D and the bias
 };
 
 // Checks the product and enqueues it. Where TF32 is allowed, inputs are rounded to it.

@@ -13,7 +13,8 @@ cublasStatus_t gemm(cublasHandle_t handle, const fake::Product& product) {
                         handle->environment_mode != 0);
 }
 
-cublasStatus_t gemm_ex(cublasHandle_t handle, const fake::Product& product) {
+cublasStatus_t gemm_ex(cublasHandle_t handle, cudaDataType c_type, fake::Product product) {
+  product.result_type = c_type;
   // cuBLAS reaches this through the PLT, and so through the shim. With no handle it does nothing.
   cublasLtMatmul({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
   return gemm(handle, product);
@@ -33,14 +34,11 @@ cublasStatus_t gemv(cublasHandle_t handle, fake::Product product) {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define FAKE_GEMM(name, T, type, I)                                                                                 \
-  cublasStatus_t name(cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const T* alpha, const T* a, I lda, const T* b, \
-                      I ldb, const T* beta, T* c, I ldc) {                                                          \
-    return gemm(h, {type, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}});                             \
-  }
-
 #define FAKE_TYPED(P, T, I, suffix)                                                                                    \
-  FAKE_GEMM(cublas##P##gemm_v2##suffix, T, kType<T>, I)                                                                \
+  cublasStatus_t cublas##P##gemm_v2##suffix(cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const T* alpha, const T* a, \
+                                            I lda, const T* b, I ldb, const T* beta, T* c, I ldc) {                    \
+    return gemm(h, {kType<T>, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}});                            \
+  }                                                                                                                    \
   cublasStatus_t cublas##P##gemmBatched##suffix(cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const T* alpha,         \
                                                 const T* const* a, I lda, const T* const* b, I ldb, const T* beta,     \
                                                 T* const* c, I ldc, I batch) {                                         \
@@ -70,26 +68,29 @@ cublasStatus_t gemv(cublasHandle_t handle, fake::Product product) {
 #define FAKE_EX(I, suffix)                                                                                             \
   cublasStatus_t cublasSgemmEx##suffix(cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const float* alpha,              \
                                        const void* a, cudaDataType type, I lda, const void* b, cudaDataType, I ldb,    \
-                                       const float* beta, void* c, cudaDataType, I ldc) {                              \
-    return gemm_ex(h, {type, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}});                             \
+                                       const float* beta, void* c, cudaDataType c_type, I ldc) {                       \
+    return gemm_ex(h, c_type, {type, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}});                     \
   }                                                                                                                    \
   cublasStatus_t cublasGemmEx##suffix(cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const void* alpha, const void* a, \
                                       cudaDataType type, I lda, const void* b, cudaDataType, I ldb, const void* beta,  \
-                                      void* c, cudaDataType, I ldc, cublasComputeType_t compute, cublasGemmAlgo_t) {   \
-    return gemm_ex(h, {type, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}, 1, false, compute});          \
+                                      void* c, cudaDataType c_type, I ldc, cublasComputeType_t compute,                \
+                                      cublasGemmAlgo_t) {                                                              \
+    return gemm_ex(h, c_type, {type, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}, 1, false, compute});  \
   }                                                                                                                    \
-  cublasStatus_t cublasGemmBatchedEx##suffix(cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const void* alpha,         \
-                                             const void* const* a, cudaDataType type, I lda, const void* const* b,     \
-                                             cudaDataType, I ldb, const void* beta, void* const* c, cudaDataType,      \
-                                             I ldc, I batch, cublasComputeType_t compute, cublasGemmAlgo_t) {          \
-    return gemm_ex(h, {type, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}, batch, true, compute});       \
+  cublasStatus_t cublasGemmBatchedEx##suffix(                                                                          \
+      cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const void* alpha, const void* const* a, cudaDataType type,       \
+      I lda, const void* const* b, cudaDataType, I ldb, const void* beta, void* const* c, cudaDataType c_type, I ldc,  \
+      I batch, cublasComputeType_t compute, cublasGemmAlgo_t) {                                                        \
+    return gemm_ex(h, c_type,                                                                                          \
+                   {type, ta, tb, m, n, k, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}, batch, true, compute});          \
   }                                                                                                                    \
   cublasStatus_t cublasGemmStridedBatchedEx##suffix(                                                                   \
       cublasHandle_t h, Op ta, Op tb, I m, I n, I k, const void* alpha, const void* a, cudaDataType type, I lda,       \
-      long long sa, const void* b, cudaDataType, I ldb, long long sb, const void* beta, void* c, cudaDataType, I ldc,  \
-      long long sc, I batch, cublasComputeType_t compute, cublasGemmAlgo_t) {                                          \
+      long long sa, const void* b, cudaDataType, I ldb, long long sb, const void* beta, void* c, cudaDataType c_type,  \
+      I ldc, long long sc, I batch, cublasComputeType_t compute, cublasGemmAlgo_t) {                                   \
     return gemm_ex(                                                                                                    \
-        h, {type, ta, tb, m, n, k, alpha, {a, lda, sa}, {b, ldb, sb}, beta, {c, ldc, sc}, batch, false, compute});     \
+        h, c_type,                                                                                                     \
+        {type, ta, tb, m, n, k, alpha, {a, lda, sa}, {b, ldb, sb}, beta, {c, ldc, sc}, batch, false, compute});        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -101,4 +102,28 @@ FAKE_TYPED(C, cuComplex, int, )
 FAKE_TYPED(Z, cuDoubleComplex, int, )
 FAKE_EX(int, )
 FAKE_EX(std::int64_t, _64)
-FAKE_GEMM(cublasHgemm, __half, CUDA_R_16F, int)
+
+cublasStatus_t cublasHgemmStridedBatched(cublasHandle_t handle, Op transa, Op transb, int m, int n, int k,
+                                         const __half* alpha, const __half* A, int lda, long long strideA,
+                                         const __half* B, int ldb, long long strideB, const __half* beta, __half* C,
+                                         int ldc, long long strideC, int batchCount) {
+  return gemm(handle, {CUDA_R_16F,
+                       transa,
+                       transb,
+                       m,
+                       n,
+                       k,
+                       alpha,
+                       {A, lda, strideA},
+                       {B, ldb, strideB},
+                       beta,
+                       {C, ldc, strideC},
+                       batchCount,
+                       false,
+                       CUBLAS_COMPUTE_16F});
+}
+
+cublasStatus_t cublasHgemm(cublasHandle_t handle, Op transa, Op transb, int m, int n, int k, const __half* alpha,
+                           const __half* A, int lda, const __half* B, int ldb, const __half* beta, __half* C, int ldc) {
+  return cublasHgemmStridedBatched(handle, transa, transb, m, n, k, alpha, A, lda, 0, B, ldb, 0, beta, C, ldc, 0, 1);
+}

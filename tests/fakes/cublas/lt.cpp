@@ -184,7 +184,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t desc
        operation[CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE]},
       static_cast<std::uint32_t>(operation[CUBLASLT_MATMUL_DESC_EPILOGUE]),
       {reinterpret_cast<const void*>(operation[CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER]),
-       operation[CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD], operation[CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE]}};
+       operation[CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD], operation[CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE]},
+      static_cast<cudaDataType>(from(d_layout)[CUBLASLT_MATRIX_LAYOUT_TYPE])};
   if (!has_valid_aux(product)) return CUBLAS_STATUS_INVALID_VALUE;
   if ((product.epilogue & CUBLASLT_EPILOGUE_BIAS) != 0) {
     if (product.bias.data == nullptr) return CUBLAS_STATUS_INVALID_VALUE;

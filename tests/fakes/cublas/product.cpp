@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reference/layout.h"
 #include "tests/fakes/cublas/fake_cublas.h"
 #include "tests/fakes/driver/fake_cuda.h"
 
@@ -40,12 +41,28 @@ void write_mask_bit(const Matrix& mask, std::int64_t item, std::int64_t row, std
   byte = (byte & ~(1 << row % 8)) | (set ? 1 << row % 8 : 0);
 }
 
-template <class T>
+// Each takes a real type.
+double read(const void* data, cudaDataType type, std::int64_t index = 0) {
+  const auto ours = static_cast<gemmshim::Type>(type);
+  return gemmshim::load(ours, {data, ours}, index, 0, 0);
+}
+
+void write(const void* data, cudaDataType type, std::int64_t index, double value) {
+  gemmshim::store(static_cast<gemmshim::Type>(type), const_cast<void*>(data), index, value);
+}
+
 void multiply_one(const Product& p, std::int64_t item, double alpha, double beta, bool tf32) {
-  const auto at = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) -> T& {
-    const T* data = p.pointer_arrays ? static_cast<const T* const*>(matrix.data)[item]
-                                     : static_cast<const T*>(matrix.data) + item * matrix.stride;
-    return const_cast<T&>(data[matrix.row_major ? row * matrix.ld + column : row + column * matrix.ld]);
+  const auto first = [&](const Matrix& matrix) {
+    return p.pointer_arrays ? static_cast<const void* const*>(matrix.data)[item] : matrix.data;
+  };
+  const auto index = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) {
+    return item * matrix.stride + (matrix.row_major ? row * matrix.ld + column : row + column * matrix.ld);
+  };
+  const auto at = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) {
+    return read(first(matrix), &matrix == &p.a || &matrix == &p.b ? p.type : p.result_type, index(matrix, row, column));
+  };
+  const auto set = [&](const Matrix& matrix, std::int64_t i, double value) {
+    write(first(matrix), p.result_type, index(matrix, i % p.m, i / p.m), value);
   };
   const auto gather = [&](const Matrix& matrix, cublasOperation_t op, std::int64_t rows, std::int64_t columns) {
     std::vector<double> packed(rows * columns);
@@ -66,21 +83,22 @@ void multiply_one(const Product& p, std::int64_t item, double alpha, double beta
     if (p.aux.data != nullptr && (p.epilogue & CUBLASLT_EPILOGUE_RELU) != 0) {
       write_mask_bit(p.aux, item, i % p.m, i / p.m, !(value < 0));
     } else if (p.aux.data != nullptr) {
-      at(p.aux, i % p.m, i / p.m) = static_cast<T>(value);
+      set(p.aux, i, value);
     }
-    at(p.d, i % p.m, i / p.m) = static_cast<T>(activate(p.epilogue, value));
+    set(p.d, i, activate(p.epilogue, value));
   }
 }
 
-template <class T>
 std::function<void()> work_of(const Product& product, bool device_scalars, bool tf32) {
-  const auto read = [](const void* scalar) -> double { return *static_cast<const T*>(scalar); };
-  const double host_alpha = device_scalars ? 0 : read(product.alpha);
-  const double host_beta = device_scalars ? 0 : read(product.beta);
+  const cudaDataType type = product.compute_type == CUBLAS_COMPUTE_16F ? CUDA_R_16F
+                            : product.type == CUDA_R_64F               ? CUDA_R_64F
+                                                                       : CUDA_R_32F;
+  const double host_alpha = device_scalars ? 0 : read(product.alpha, type);
+  const double host_beta = device_scalars ? 0 : read(product.beta, type);
   return [=] {
-    const double alpha = device_scalars ? read(product.alpha) : host_alpha;
-    const double beta = device_scalars ? read(product.beta) : host_beta;
-    for (std::int64_t item = 0; item < product.batch; ++item) multiply_one<T>(product, item, alpha, beta, tf32);
+    const double alpha = device_scalars ? read(product.alpha, type) : host_alpha;
+    const double beta = device_scalars ? read(product.beta, type) : host_beta;
+    for (std::int64_t item = 0; item < product.batch; ++item) multiply_one(product, item, alpha, beta, tf32);
   };
 }
 
@@ -131,9 +149,11 @@ cublasStatus_t multiply(const Product& product, cudaStream_t stream, cublasMath_
   const bool plain = p.c.data == p.d.data && !p.a.row_major && !p.b.row_major && !p.d.row_major;
   CUresult launched = CUDA_SUCCESS;
   if (p.type == CUDA_R_32F) {
-    launched = fake_cuda_launch(stream, tf32 ? "fake_tf32gemm" : "fake_sgemm", work_of<float>(p, device_scalars, tf32));
+    launched = fake_cuda_launch(stream, tf32 ? "fake_tf32gemm" : "fake_sgemm", work_of(p, device_scalars, tf32));
   } else if (p.type == CUDA_R_64F) {
-    launched = fake_cuda_launch(stream, "fake_dgemm", work_of<double>(p, device_scalars, false));
+    launched = fake_cuda_launch(stream, "fake_dgemm", work_of(p, device_scalars, false));
+  } else if (p.type == CUDA_R_16F || p.type == CUDA_R_16BF) {
+    launched = fake_cuda_launch(stream, "fake_hgemm", work_of(p, device_scalars, false));
   } else if (p.type == CUDA_C_32F && plain) {
     launched = fake_cuda_launch(stream, "fake_cgemm", complex_work_of<float>(p, device_scalars, cblas_cgemm));
   } else if (p.type == CUDA_C_64F && plain) {

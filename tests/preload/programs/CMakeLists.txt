@@ -17,6 +17,9 @@ add_executable(preload_differential differential.cpp product_case.cpp random_lev
                                     random_reductions.cpp)
 target_link_libraries(preload_differential PRIVATE ${cublas} PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
 
+add_executable(preload_half_products half_products.cpp)
+target_link_libraries(preload_half_products PRIVATE ${cublas} PkgConfig::OpenBLAS)
+
 add_library(preload_blas_adapter MODULE blas_adapter.cpp)
 target_link_libraries(preload_blas_adapter PRIVATE ${cublas})
 

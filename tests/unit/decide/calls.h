@@ -15,7 +15,7 @@ inline GemmCall sgemm(std::int64_t m = 4096, std::int64_t n = 4096, std::int64_t
   GemmCall call;
   call.seq = 1;
   call.state.math_mode = MathMode::standard;
-  call.problem = {.m = m, .n = n, .k = k, .a{.ld = m}, .b{.ld = k + 1}, .c{.ld = m}, .d{.ld = m}};
+  call.problem = {.m = m, .n = n, .k = k, .a{.ld = m}, .b{.ld = k + 8}, .c{.ld = m}, .d{.ld = m}};
   return call;
 }
 

@@ -29,36 +29,47 @@ struct Drawn {
     options.mode = one_of({Mode::automatic, Mode::custom, Mode::compare, Mode::vendor});
     options.precision = one_of({PrecisionPolicy::as_asked, PrecisionPolicy::no_tf32, PrecisionPolicy::fma_only});
     options.scratch_cap = one_of<std::size_t>({0, 1 << 20, 1 << 30});
-    options.kernel = one_of({"", "", "split_wgmma", "fma_tiled"});
+    options.kernel = one_of({"", "", "", "split_wgmma", "fma_tiled", "tf32_wgmma"});
     if (either())
-      policy.rules.push_back(
-          {.route = one_of({RuleRoute::vendor, RuleRoute::custom}), .kernel = one_of({"", "split_wgmma"})});
+      policy.rules.push_back({.route = one_of({RuleRoute::vendor, RuleRoute::custom}),
+                              .kernel = one_of({"", "split_wgmma", "tf32_wgmma"})});
     given.environment.tf32_override = one_of<std::optional<bool>>({std::nullopt, false, true});
     given.scratch_available = one_of({true, true, false});
     call.state.math_mode = static_cast<MathMode>(one_of({0, 0, 1, 2, 3, 4, 18, 19}));
-    if (either()) call.compute_type = static_cast<ComputeType>(one_of({68, 69, 74, 77}));
+    if (either()) call.compute_type = static_cast<ComputeType>(one_of({68, 69, 74, 75, 77}));
     call.problem.batch = one_of({1, 1, 100});
+  }
+
+  // The call is FP32 until this is called.
+  void draw_type() {
+    const Type type = one_of({Type::f32, Type::f32, Type::c32, Type::f64, Type::c64, Type::f16, Type::bf16});
+    call.problem = is_half(type) ? in_half(type, call.problem) : in_type(type, call.problem);
+    if (!is_single(type)) call.compute_type.reset();
+    if (!options.kernel.empty())
+      options.kernel = one_of({"fp64_mma", "residue_wgmma", "residue_mma", "half_wgmma", "tf32_wgmma"});
   }
 
   [[nodiscard]] Decision<GemmProblem> decision() const { return decide(call, device, given); }
 };
 
-bool is_split(const Decision<GemmProblem>& decision) {
-  return decision.kernel != nullptr && decision.kernel->arithmetic == Arithmetic::split;
+Arithmetic arithmetic_of(const Decision<GemmProblem>& decision) {
+  return decision.kernel != nullptr ? decision.kernel->arithmetic : Arithmetic::fma;
 }
 
 RC_GTEST_PROP(DecideAlways, ChoosesAKernelThatAcceptsWithinTheCap, ()) {
-  const Drawn drawn;
+  Drawn drawn;
+  drawn.draw_type();
   const auto decision = drawn.decision();
   RC_ASSERT((decision.kernel == nullptr) == (decision.route == Route::vendor));
   if (decision.kernel == nullptr) return;
   const std::size_t cap = drawn.given.scratch_available ? drawn.options.scratch_cap : 0;
-  const Fit fit = decision.kernel->fit(drawn.call.problem, drawn.device, cap);
+  const Fit fit = decision.kernel->fit(decision.problem_for_kernel(drawn.call.problem), drawn.device, cap);
   RC_ASSERT(fit.accepted() && fit.scratch_bytes == decision.fit.scratch_bytes && fit.scratch_bytes <= cap);
 }
 
 RC_GTEST_PROP(DecideAlways, KeepsAutosKernelUnderASmallerCapOrSaysWhyNot, ()) {
   Drawn drawn;
+  drawn.draw_type();
   drawn.options = {.scratch_cap = std::size_t{64} << 30};
   drawn.given.policy = nullptr;
   drawn.given.scratch_available = true;
@@ -68,13 +79,41 @@ RC_GTEST_PROP(DecideAlways, KeepsAutosKernelUnderASmallerCapOrSaysWhyNot, ()) {
   RC_ASSERT(tight.kernel == ample.kernel || tight.reason == Reason::no_memory || tight.reason == Reason::scratch_cap);
 }
 
-RC_GTEST_PROP(DecideAlways, KeepsSplitProductsFromPedanticAndFmaOnlyCalls, ()) {
+RC_GTEST_PROP(DecideAlways, GivesPedanticAndFmaOnlyCallsOnlyMultiplyAdds, ()) {
   Drawn drawn;
+  drawn.draw_type();
   const int how = one_of({0, 1, 2});
   if (how == 0) drawn.call.state.math_mode = static_cast<MathMode>(one_of({2, 18}));
   if (how == 1) drawn.call.compute_type = ComputeType::f32_pedantic;
   if (how == 2) drawn.options.precision = PrecisionPolicy::fma_only;
-  RC_ASSERT(!is_split(drawn.decision()));
+  RC_ASSERT(arithmetic_of(drawn.decision()) == Arithmetic::fma);
+}
+
+// Each way of asking for FP32 is spelled out here, so that the test does not lean on vendor_precision().
+RC_GTEST_PROP(DecideAlways, KeepsACallThatAsksForFp32FromTheOnePieceKernel, ()) {
+  Drawn drawn;
+  GemmCall& call = drawn.call;
+  call.problem.allows_tf32 = either();  // which no caller of decide() may grant
+  std::optional<bool>& tf32_override = drawn.given.environment.tf32_override;
+  const int how = one_of({0, 1, 2, 3, 4, 5});
+  if (how <= 2) call.compute_type = one_of<std::optional<ComputeType>>({std::nullopt, ComputeType::f32});
+  if (how == 0) {
+    call.state.math_mode = static_cast<MathMode>(one_of({0, 16}));
+    call.state.ignores_environment = tf32_override == true;
+  }
+  if (how == 1) call.state.math_mode = static_cast<MathMode>(one_of({2, 18, 4}));
+  if (how == 2) {
+    call.state.math_mode = MathMode::tf32_tensor_op;
+    if (either()) call.compute_type = ComputeType::f32_fast_tf32;
+    tf32_override = false;
+  }
+  if (how == 3) call.compute_type = one_of({ComputeType::f32_pedantic, ComputeType::f32_emulated_bf16x9});
+  if (how == 4) drawn.options.precision = one_of({PrecisionPolicy::no_tf32, PrecisionPolicy::fma_only});
+  if (how == 5) call.form = GemmForm::gemv;
+  const auto decision = drawn.decision();
+  RC_ASSERT(arithmetic_of(decision) != Arithmetic::one_piece);
+  RC_ASSERT(!decision.problem_for_kernel(call.problem).allows_tf32);
+  RC_ASSERT(name(decision.precision).starts_with("fp32"));
 }
 
 RC_GTEST_PROP(DecideAlways, GivesFp32OnceTheAllowanceIsWithdrawn, ()) {
@@ -94,6 +133,7 @@ RC_GTEST_PROP(DecideAlways, ForwardsWhatNoKernelMayTake, ()) {
 
 RC_GTEST_PROP(DecideAlways, TakesAnEmptyPolicyForNone, ()) {
   Drawn drawn;
+  drawn.draw_type();
   drawn.policy.rules.clear();
   const auto with_empty = drawn.decision();
   drawn.given.policy = nullptr;
@@ -102,6 +142,7 @@ RC_GTEST_PROP(DecideAlways, TakesAnEmptyPolicyForNone, ()) {
 
 RC_GTEST_PROP(DecideAlways, ForetellsAutoInCompareMode, ()) {
   Drawn drawn;
+  drawn.draw_type();
   drawn.options.mode = Mode::automatic;
   const auto in_auto = drawn.decision();
   drawn.options.mode = Mode::compare;
@@ -115,10 +156,13 @@ RC_GTEST_PROP(RememberedChoice, IsTheFreshOneWhateverCallsCameBefore, ()) {
   for (int change = 0; change < 8; ++change) {
     const DeviceInfo device = one_of({kH100, kH100, kAda});
     const KernelLimits limits{either(), one_of<std::size_t>({0, 1 << 30})};
-    problem = in_type(one_of({Type::f32, Type::f32, Type::f64}), problem);
+    problem = one_of({0, 0, 0, 1}) == 0 ? in_type(one_of({Type::f32, Type::f32, Type::f64}), problem)
+                                        : in_half(Type::bf16, problem);
+    problem = allowing_tf32(problem, either());
     problem.activation = one_of({Activation::none, Activation::none, Activation::gelu});
     problem.beta.real = one_of({0.0, 1.0});
-    for (const std::int64_t ld : {problem.m, problem.m, std::int64_t{1} << 40, problem.m}) {
+    for (const std::int64_t ld :
+         {problem.m, problem.m, problem.m + 1, problem.m + 4, std::int64_t{1} << 40, problem.m}) {
       problem.d.ld = ld;
       const GemmKernel& named = *find_kernel<GemmProblem>(one_of({"split_direct", "fp64_mma", "fma_tiled"}));
       const auto fit_of = [&](const GemmKernel& kernel) {
@@ -150,11 +194,12 @@ void redraw_state(GemmCall& call) {
 RC_GTEST_PROP(DecideAlways, ForwardsWhatIsRememberedAsForwarded, ()) {
   constexpr std::uint64_t kFingerprint = 0x123456789abcdef0;
   Drawn drawn;
+  drawn.draw_type();
   drawn.options = {.scratch_cap = drawn.options.scratch_cap};
   drawn.given.policy = nullptr;
   redraw_state(drawn.call);
   ForwardedCalls remembered;
-  remembered.note(kFingerprint, drawn.call, drawn.decision().reason, true);
+  remembered.note(kFingerprint, drawn.call, drawn.decision().reason, drawn.given, &drawn.device);
   for (int change = 0; change < 8; ++change) {
     redraw_state(drawn.call);
     const auto read_mode = [&] { return drawn.call.state.math_mode; };
@@ -167,9 +212,8 @@ RC_GTEST_PROP(DecideAlways, ForwardsWhatIsRememberedAsForwarded, ()) {
 // Fortran programs often trap on these.
 RC_GTEST_PROP(DecideAlways, RaisesNoFloatingPointException, ()) {
   Drawn drawn;
-  GemmProblem& problem = drawn.call.problem;
-  problem = in_type(one_of({Type::f32, Type::f64, Type::c64}), problem);
-  if (either()) problem.k = 0;
+  drawn.draw_type();
+  if (either()) drawn.call.problem.k = 0;
   std::feclearexcept(FE_ALL_EXCEPT);
   static_cast<void>(drawn.decision());
   RC_ASSERT(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW) == 0);

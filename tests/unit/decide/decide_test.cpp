@@ -75,9 +75,9 @@ TEST_F(Decide, ARuleThatNamesARealKernelLeavesComplexProductsToCublas) {
 }
 
 TEST_F(Decide, ACallForwardedForItsComplexScalarsIsNotRemembered) {
-  const auto remembered = [](const GemmCall& forwarded) {
+  const auto remembered = [&](const GemmCall& forwarded) {
     ForwardedCalls calls;
-    calls.note(0x1234500, forwarded, Reason::vendor_faster, true);
+    calls.note(0x1234500, forwarded, Reason::vendor_faster, given, &kH100);
     return calls.holds(
         0x1234500, [] { return std::optional(MathMode::standard); }, [] { return std::optional(false); });
   };
@@ -110,7 +110,8 @@ TEST_F(Decide, AnInvalidCallIsNamedAsSuchInEveryMode) {
   }
 }
 
-TEST_F(Decide, Tf32StaysWithCublasInAutoUnlessWithdrawn) {
+TEST_F(Decide, Tf32StaysWithCublasWhereItIsFastestUnlessWithdrawn) {
+  call = sgemm(640, 640, 640);
   call.state.math_mode = MathMode::tf32_tensor_op;
   EXPECT_EQ(outcome(call), "vendor tf32_allowed tf32");
   options.precision = PrecisionPolicy::no_tf32;
@@ -240,6 +241,7 @@ TEST_F(Decide, CompareRunsBothAndSaysWhatAutoWouldDo) {
   options.mode = Mode::compare;
   EXPECT_EQ(outcome(call), "both faster fp32");
   EXPECT_TRUE(decide(call, kH100, given).auto_would_route);
+  call = sgemm(640, 640, 640);
   call.state.math_mode = MathMode::tensor_op;
   EXPECT_EQ(outcome(call), "both mode_compare tf32");
   EXPECT_FALSE(decide(call, kH100, given).auto_would_route);
@@ -248,14 +250,16 @@ TEST_F(Decide, CompareRunsBothAndSaysWhatAutoWouldDo) {
 class LtShortcut : public Decide {
  protected:
   // Whether a second such call is recognised, after one that was forwarded.
-  bool learns(ComputeType compute_type, Type type) {
+  bool learns(ComputeType compute_type, Type type, const DeviceInfo& device = kH100, bool aligned = true) {
     call.api = Api::lt;
     call.compute_type = compute_type;
-    call.problem = in_type(type, call.problem);
+    call.problem = is_half(type) ? in_half(type, call.problem) : in_type(type, call.problem);
     ForwardedCalls remembered;
-    const auto holds = [&] { return remembered.holds_lt([&] { return compute_type; }, [&] { return type; }); };
+    const auto holds = [&] {
+      return remembered.holds_lt([&] { return compute_type; }, [&] { return type; }, [&](Type) { return aligned; });
+    };
     EXPECT_FALSE(holds());
-    remembered.note_lt(call, decide(call, kH100, given).cause, given);
+    remembered.note_lt(call, decide(call, device, given).cause, given, &device);
     return holds();
   }
 };
@@ -263,16 +267,26 @@ class LtShortcut : public Decide {
 TEST_F(LtShortcut, LearnsAComputeTypeOnlyWhereDecideForwardsEveryShapeInIt) {
   given.policy = nullptr;
   call.obstacle = Reason::lt_attribute;
-  EXPECT_TRUE(learns(ComputeType::f32_fast_tf32, Type::f32));
-  EXPECT_FALSE(learns(ComputeType::f32, Type::f32));
-  given.environment.tf32_override = false;
+  EXPECT_TRUE(learns(ComputeType::f32_fast_bf16, Type::f32));
+  EXPECT_TRUE(learns(ComputeType::f32_fast_tf32, Type::f32, kAda));
   EXPECT_FALSE(learns(ComputeType::f32_fast_tf32, Type::f32));
+  EXPECT_FALSE(learns(ComputeType::f32, Type::f32));
+  given.environment.tf32_override = true;
+  EXPECT_FALSE(learns(ComputeType::f32, Type::f32));
 }
 
 TEST_F(LtShortcut, LearnsATypeOnlyWhileNoKernelTakesIt) {
-  EXPECT_TRUE(learns(ComputeType::f32, Type::bf16));
+  EXPECT_TRUE(learns(ComputeType::f32, Type::f8_e4m3));
   for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64})
     EXPECT_NE(learns(ComputeType::f32_pedantic, type), contains(GemmProblem::kTypes, type)) << name(type);
+}
+
+TEST_F(LtShortcut, LearnsAHalfTypeOnlyForAlignedCalls) {
+  given.policy = nullptr;
+  for (const Type type : {Type::f16, Type::bf16}) {
+    EXPECT_TRUE(learns(ComputeType::f32, type));
+    EXPECT_FALSE(learns(ComputeType::f32, type, kH100, false));
+  }
 }
 
 Decline decline(const char* kernel, const GemmProblem& problem, int compute_capability = 90, bool allow_split = true) {
@@ -291,20 +305,27 @@ TEST(Eligible, GivesTheFirstReasonThatRulesAKernelOut) {
   EXPECT_EQ(decline("fp64_shallow", in_type(Type::f64, {.activation = Activation::gelu}), 75), Decline::element_type);
 }
 
+GemmProblem plain_product_for(const GemmKernel& kernel) {
+  const Type type{std::countr_zero(kernel.types)};
+  return is_half(type) ? in_half(type, {}) : in_type(type, {.allows_tf32 = true});
+}
+
 TEST(Eligible, KeepsEveryKernelFromMixedTypesAndFromStructureThatItDoesNotKnow) {
   ASSERT_FALSE(kernels_for<GemmProblem>().empty());
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
     for (Matrix GemmProblem::*operand : {&GemmProblem::a, &GemmProblem::b, &GemmProblem::c, &GemmProblem::d}) {
       GemmProblem mixed;
+      mixed.allows_tf32 = true;
       (mixed.*operand).type = Type::f64;
       EXPECT_EQ(eligible(kernel, demand_of(mixed), {kernel.architectures.oldest}), Decline::element_type)
           << kernel.name;
-      GemmProblem structured;
+      GemmProblem structured = plain_product_for(kernel);
       (structured.*(operand == &GemmProblem::c ? &GemmProblem::d : operand)).structure =
           Structure::symmetric;  // D speaks for C
       structured.m = structured.n = structured.k = 1024;
       const bool knows =
-          (kernel.name == "split_wgmma" || kernel.name == "split_mma") && structured.d.structure != Structure::general;
+          (kernel.name == "split_wgmma" || kernel.name == "split_mma" || kernel.name.starts_with("residue_")) &&
+          structured.d.structure != Structure::general;
       EXPECT_EQ(kernel.fit(structured, {kernel.architectures.oldest, 132}, 1 << 30).decline,
                 knows ? Decline::none : Decline::shape)
           << kernel.name;

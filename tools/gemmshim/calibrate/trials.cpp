@@ -58,7 +58,7 @@ void gather(double share, Drawn<Problem> (*source)(const Random&), Session& sess
   session.for_a_while(share, source, [&](const Drawn<Problem>& drawn, const Random& draw) {
     const Choice<Problem> choice = route_of(drawn.problem, session);
     if (!choice.beats_vendor) return;
-    const auto [hurdle, score] = attempt_of(drawn.problem, session.device(), choice.fit);
+    const auto [hurdle, score] = attempt_of(drawn.problem, session.device(), choice);
     const bool sampled = score > kClearWin && outcomes[hurdle].size() >= kAlwaysTimed;
     if (sampled && !draw.one_in(kOneIn)) return;
     if (const std::optional<double> speed_up = race(drawn.problem, choice, session))
@@ -74,7 +74,7 @@ void fill_gaps(double share, Drawn<GemmProblem> (*source)(const Random&), Sessio
   session.for_a_while(share, source, [&](const Drawn<GemmProblem>& drawn, const Random&) {
     const Choice<GemmProblem> choice = route_of(drawn.problem, session);
     if (!choice.beats_vendor) return;
-    const Attempt attempt = attempt_of(drawn.problem, session.device(), choice.fit);
+    const Attempt attempt = attempt_of(drawn.problem, session.device(), choice);
     std::vector<Outcome>& of_class = outcomes[attempt.hurdle];
     const auto is_near_or_below = [&](const Outcome& other) { return other.score < 1.1 * attempt.score; };
     if (std::ranges::count_if(of_class, is_near_or_below) >= kEnough) return;

@@ -51,8 +51,8 @@ void seed(const compare::GemmCheck& check) {
     const double start = may_read_c(problem) ? load(problem.type, problem.c, at.row, at.column, 0, at.part) : NAN;
     for (const Matrix& copy : {check.shadow, check.start}) {
       if (copy.data != nullptr)
-        store(problem.type, const_cast<void*>(copy.data), offset_of(copy, at.row, at.column, at.matrix), start,
-              at.part);
+        store(stored_type(problem.type, copy), const_cast<void*>(copy.data),
+              offset_of(copy, at.row, at.column, at.matrix), start, at.part);
     }
     if (problem.pointer_arrays)
       static_cast<void**>(const_cast<void*>(check.custom.d.data))[at.matrix] = matrix_of(check.shadow, at.matrix);

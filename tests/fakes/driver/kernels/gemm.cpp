@@ -1,5 +1,6 @@
 // Every GEMM kernel of the registry as plain loops in FP64. One that asks for scratch ends the process if its counters
-// are not zero, or if anything else writes to its scratch between its two launches.
+// are not zero, or if anything else writes to its scratch between its two launches. A problem that allows TF32 has its
+// operands rounded to that.
 //
 // FAKE_KERNELS_FAULT plants a fault: `refuse` or `fail` a launch, one wrong `edge` entry, or `tf32` inputs.
 #include <algorithm>
@@ -14,6 +15,7 @@
 
 #include "kernels/launch.h"
 #include "kernels/registry.h"
+#include "reference/half.h"
 #include "tests/fakes/driver/fake_cuda.h"
 #include "tests/fakes/driver/kernels/turns.h"
 
@@ -41,7 +43,27 @@ double activate(Activation activation, double x) {
   return 0.5 * x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
 }
 
-// T is an entry's type, and Wide that of its sum.
+// T is the type of the scalars, and of any matrix but a 16-bit one. Wide is that of a sum.
+template <class T>
+std::int64_t entry_bytes(const Matrix& matrix) {
+  return is_half(matrix.type) ? 2 : sizeof(T);
+}
+
+template <class T, class Wide>
+Wide value_at(const void* place, const Matrix& matrix) {
+  if (is_half(matrix.type)) return HalfFormat(matrix.type).value_of(*static_cast<const std::uint16_t*>(place));
+  return *static_cast<const T*>(place);
+}
+
+template <class T, class Wide>
+void set_value_at(void* place, const Matrix& matrix, Wide value) {
+  if (is_half(matrix.type)) {
+    *static_cast<std::uint16_t*>(place) = HalfFormat(matrix.type).bits_of(std::real(value));
+  } else {
+    *static_cast<T*>(place) = static_cast<T>(value);
+  }
+}
+
 template <class T, class Wide>
 void multiply_one(const GemmProblem& p, std::int64_t item) {
   constexpr bool kComplex = !std::is_same_v<Wide, double>;
@@ -50,13 +72,17 @@ void multiply_one(const GemmProblem& p, std::int64_t item) {
     if constexpr (kComplex) return {s.real, s.imag};
     return s.real;
   };
-  const auto at = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) -> const T& {
-    const T* data = p.pointer_arrays ? static_cast<const T* const*>(matrix.data)[item]
-                                     : static_cast<const T*>(matrix.data) + item * matrix.stride;
-    return data[matrix.transposed() ? column + row * matrix.ld : row + column * matrix.ld];
+  const auto place = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) {
+    const auto* data = static_cast<const std::byte*>(
+        p.pointer_arrays ? static_cast<const void* const*>(matrix.data)[item] : matrix.data);
+    const std::int64_t index = matrix.transposed() ? column + row * matrix.ld : row + column * matrix.ld;
+    return const_cast<std::byte*>(data) + (item * matrix.stride + index) * entry_bytes<T>(matrix);
   };
-  const auto input = [&, tf32 = planted_fault() == "tf32"](const Matrix& matrix, std::int64_t row,
-                                                           std::int64_t column) {
+  const auto at = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) {
+    return value_at<T, Wide>(place(matrix, row, column), matrix);
+  };
+  const auto input = [&, tf32 = p.allows_tf32 || planted_fault() == "tf32"](const Matrix& matrix, std::int64_t row,
+                                                                            std::int64_t column) {
     const Wide value = at(matrix, row, column);
     if constexpr (kComplex) {
       return matrix.conjugated() ? std::conj(value) : value;
@@ -70,13 +96,16 @@ void multiply_one(const GemmProblem& p, std::int64_t item) {
     for (std::int64_t i = 0; i < p.m; ++i) {
       Wide sum = 0;
       for (std::int64_t l = 0; alpha != 0.0 && l < p.k; ++l) sum += input(p.a, i, l) * input(p.b, l, j);
-      Wide result = (p.k == 0 ? 0 : alpha * sum) + (beta == 0.0 ? 0 : beta * Wide{at(p.c, i, j)});
-      if (p.bias.data != nullptr) result += static_cast<const T*>(p.bias.data)[item * p.bias.stride + i];
+      Wide result = (p.k == 0 ? 0 : alpha * sum) + (beta == 0.0 ? 0 : beta * at(p.c, i, j));
+      if (p.bias.data != nullptr)
+        result += value_at<T, Wide>(
+            static_cast<const std::byte*>(p.bias.data) + (item * p.bias.stride + i) * entry_bytes<T>(p.d), p.d);
       if constexpr (!kComplex) result = activate(p.activation, result);
-      const_cast<T&>(at(p.d, i, j)) = static_cast<T>(result);
+      set_value_at<T>(place(p.d, i, j), p.d, result);
     }
   }
-  if (p.m > 0 && p.n > 0 && planted_fault() == "edge") const_cast<T&>(at(p.d, p.m - 1, p.n - 1)) += 1;
+  if (p.m > 0 && p.n > 0 && planted_fault() == "edge")
+    set_value_at<T>(place(p.d, p.m - 1, p.n - 1), p.d, at(p.d, p.m - 1, p.n - 1) + 1.0);
 }
 
 void multiply(const GemmProblem& problem) {
@@ -99,6 +128,7 @@ LaunchStatus launch_gemm(std::string_view launcher, const GemmProblem& problem, 
   if (planted_fault() == "fail") return LaunchStatus::failed;
   const GemmKernel& kernel = *std::ranges::find(kernels_for<GemmProblem>(), launcher, &GemmKernel::launcher);
   const Fit fit = kernel.fit(problem, launch.device, launch.scratch_cap);
+  require(fit.accepted(), "the kernel declines this problem");
   const bool has_padding = kernel.name == "split_direct";
   require(has_padding || launch.plan == fit.plan, "the plan is not this problem's");
   const std::span scratch(static_cast<std::uint32_t*>(launch.scratch), fit.scratch_bytes / 4);
