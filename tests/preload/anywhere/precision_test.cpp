@@ -16,12 +16,21 @@ const auto kExact = testing::Eq("0 1024.5");
 const auto kRounded = AnyOf("0 1024", "0 1025");
 
 TEST(Precision, TheLogSaysWhatLoweredEachCall) {
-  const Logged run = run_steps({"gemm_ex=77", "lt=77", "mode=1", "sgemm", "mode=3", "sgemm", "gemm_ex=68"});
+  const Logged run = run_steps({"side=640", "gemm_ex=77", "lt=77", "mode=1", "sgemm", "mode=3", "sgemm", "gemm_ex=68"});
   EXPECT_THAT(split_lines(run.out), Each(kRounded));
   EXPECT_THAT(run.calls({"math_mode", "precision", "lowered_by", "reason"}),
               ElementsAre("default tf32 compute_type tf32_allowed", "- tf32 compute_type tf32_allowed",
                           "tensor_op tf32 math_mode tf32_allowed", "tf32_tensor_op tf32 math_mode tf32_allowed",
                           "tf32_tensor_op tf32 math_mode tf32_allowed"));
+}
+
+TEST(Precision, ASmallCallThatAllowsTf32GetsFp32AndTheLogShowsBoth) {
+  const Logged run = run_steps({"side=32", "gemm_ex=77", "lt=77", "mode=3", "sgemm", "mode=0", "sgemm"});
+  if (run.calls({"reason"}).back() == "gpu_not_measured") GTEST_SKIP() << "auto routes nothing on this GPU";
+  EXPECT_THAT(split_lines(run.out), ElementsAre(kExact, kExact, kExact, kExact));
+  EXPECT_THAT(
+      run.calls({"precision", "lowered_by", "reason"}),
+      ElementsAre("fp32 compute_type faster", "fp32 compute_type faster", "fp32 math_mode faster", "fp32 - faster"));
 }
 
 TEST(Precision, TheTensorOpAlgorithmAndPedanticTypesKeepFp32) {
@@ -47,7 +56,7 @@ TEST(Precision, NoTf32WorksWithoutALog) {
 }
 
 TEST(Precision, NvidiasOverrideLowersEveryDoorAndIsNamedAsTheCause) {
-  const Logged run = run_steps({"sgemm", "lt=68", "legacy_sgemm"}, {{"NVIDIA_TF32_OVERRIDE", "1"}});
+  const Logged run = run_steps({"side=640", "sgemm", "lt=68", "legacy_sgemm"}, {{"NVIDIA_TF32_OVERRIDE", "1"}});
   EXPECT_THAT(split_lines(run.out), ElementsAre(kRounded, kRounded, kRounded));
   EXPECT_THAT(run.calls({"precision", "lowered_by"}), Each("tf32 environment"));
 }

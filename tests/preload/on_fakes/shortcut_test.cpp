@@ -11,10 +11,14 @@ constexpr const char* kInTf32 = "0 1025";
 constexpr const char* kByCublas = "0 1024.5";
 constexpr const char* kByUs = "0 1025.5";
 
+// At this size we beat cuBLAS in FP32, and not in TF32.
+constexpr const char* kMiddling = "side=640";
+
 const Environment::value_type kWithEnvironmentMode{"FAKE_CUBLAS_MINOR", "9"};
 
 Words run_unlogged(Words steps, Environment environment = {}) {
   environment.merge(Environment{{"GEMMSHIM_LOG", ""}, {"FAKE_KERNELS_FAULT", "edge"}});
+  steps.insert(steps.begin(), kMiddling);
   return split_lines(run_steps(std::move(steps), std::move(environment)).out);
 }
 
@@ -26,11 +30,13 @@ std::string questions_of_repeated(const std::string& step, const Environment& en
 TEST(Shortcut, ARepeatedCallAsksOnlyWhatCouldChangeItsRoute) {
   EXPECT_EQ(questions_of_repeated("sgemm", {{"FAKE_CUDA_GPU_NAME", "NVIDIA L4"}}), "0 asked");
   EXPECT_EQ(questions_of_repeated("sgemm", {{"NVIDIA_TF32_OVERRIDE", "1"}, kWithEnvironmentMode}), "2 asked");
-  EXPECT_EQ(questions_of_repeated("lt=77", {}), "1 asked");
+  EXPECT_EQ(questions_of_repeated("lt=77", {{"FAKE_CUDA_GPU_NAME", "NVIDIA L4"}}), "1 asked");
+  EXPECT_EQ(questions_of_repeated("lt=75", {}), "1 asked");
+  EXPECT_EQ(run_unlogged({"mode=3", "sgemm", "forget_questions", "sgemm", "questions"}).back(), "1 asked");
 }
 
 TEST(Shortcut, TheFirstLtCallOfItsTypesIsDecidedInFull) {
-  EXPECT_NE(run_unlogged({"forget_questions", "lt=77", "questions"}).back(), questions_of_repeated("lt=77", {}));
+  EXPECT_NE(run_unlogged({"forget_questions", "lt=75", "questions"}).back(), questions_of_repeated("lt=75", {}));
 }
 
 TEST(Shortcut, AmongUnlikeGpusTheDriverIsStillAsked) {
@@ -63,7 +69,8 @@ TEST(Shortcut, DecidesAgainWhenBetaBecomesZeroOrStopsBeingIt) {
 TEST(Shortcut, ARepeatedCallOfLevel3AsksOnlyWhatCouldChangeItsRoute) {
   EXPECT_EQ(questions_of_repeated("ssymm", {{"FAKE_CUDA_GPU_NAME", "NVIDIA L4"}}), "0 asked");
   EXPECT_EQ(run_unlogged({"mode=3", "ssymm", "forget_questions", "ssymm", "questions"}).back(), "1 asked");
-  EXPECT_EQ(run_unlogged({"mode=3", "ssymm", "mode=2", "forget_questions", "ssymm", "questions"}).back(), "6 asked");
+  EXPECT_EQ(run_unlogged({"side=8", "mode=3", "ssymm", "mode=2", "forget_questions", "ssymm", "questions"}).back(),
+            "6 asked");
 }
 
 // The first call is only logged, but its function must not be left to cuBLAS for good.
@@ -74,6 +81,11 @@ TEST(Shortcut, ACallOfLevel3IsDecidedAfterOneWithAnUnknownFlag) {
 TEST(Shortcut, TellsComputeTypesApart) {
   EXPECT_EQ(run_unlogged({"gemm_ex=77", "gemm_ex=68", "lt=77", "lt=68"}), (Words{kInTf32, kByUs, kInTf32, kByUs}));
   EXPECT_EQ(run_unlogged({"lt=77"}, {{"NVIDIA_TF32_OVERRIDE", "0"}}), Words{kByUs});
+}
+
+TEST(Shortcut, AForwardedTf32CallHidesNoOtherShape) {
+  EXPECT_EQ(run_unlogged({"gemm_ex=77", "lt=77", "side=8", "gemm_ex=77", "lt=77"}),
+            (Words{kInTf32, kInTf32, kByUs, kByUs}));
 }
 
 TEST(Shortcut, ForgetsAReasonThatMayPass) {

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "kernels/launch.h"
 #include "kernels/registry.h"
@@ -76,7 +77,8 @@ void multiply_one(const GemmProblem& p, std::int64_t item) {
     const auto* data = static_cast<const std::byte*>(
         p.pointer_arrays ? static_cast<const void* const*>(matrix.data)[item] : matrix.data);
     const std::int64_t index = matrix.transposed() ? column + row * matrix.ld : row + column * matrix.ld;
-    return const_cast<std::byte*>(data) + (item * matrix.stride + index) * entry_bytes<T>(matrix);
+    return const_cast<std::byte*>(data) +
+           ((p.pointer_arrays ? 0 : item * matrix.stride) + index) * entry_bytes<T>(matrix);
   };
   const auto at = [&](const Matrix& matrix, std::int64_t row, std::int64_t column) {
     return value_at<T, Wide>(place(matrix, row, column), matrix);
@@ -92,11 +94,17 @@ void multiply_one(const GemmProblem& p, std::int64_t item) {
   };
   const Wide alpha = scalar(p.alpha);
   const Wide beta = scalar(p.beta);
+  const std::int64_t depth = alpha == 0.0 ? 0 : p.k;
+  std::vector<Wide> a(p.m * depth);
+  for (std::int64_t i = 0; i < p.m * depth; ++i) a[i] = input(p.a, i % p.m, i / p.m);
   for (std::int64_t j = 0; j < p.n; ++j) {
+    std::vector<Wide> sums(p.m);
+    for (std::int64_t l = 0; l < depth; ++l) {
+      const Wide b = input(p.b, l, j);
+      for (std::int64_t i = 0; i < p.m; ++i) sums[i] += a[l * p.m + i] * b;
+    }
     for (std::int64_t i = 0; i < p.m; ++i) {
-      Wide sum = 0;
-      for (std::int64_t l = 0; alpha != 0.0 && l < p.k; ++l) sum += input(p.a, i, l) * input(p.b, l, j);
-      Wide result = (p.k == 0 ? 0 : alpha * sum) + (beta == 0.0 ? 0 : beta * at(p.c, i, j));
+      Wide result = (p.k == 0 ? 0 : alpha * sums[i]) + (beta == 0.0 ? 0 : beta * at(p.c, i, j));
       if (p.bias.data != nullptr)
         result += value_at<T, Wide>(
             static_cast<const std::byte*>(p.bias.data) + (item * p.bias.stride + i) * entry_bytes<T>(p.d), p.d);
