@@ -27,8 +27,9 @@ class ForwardedCalls {
     } else if (call.obstacle == Reason::data_type) {
       store(fingerprint, kAlways);
     } else if (reason == Reason::vendor_faster && !vendor_precision(call, {}).pedantic && every_gpu != nullptr) {
-      // Real scalars cost FP32 complex products less, so a later call with those might be routed.
-      if (call.problem.type != Type::c32 || !may_have_complex_scalars(call.problem))
+      // Real scalars cost any complex call but ZGEMM less, so a later call with those might be routed.
+      const bool zgemm = std::is_same_v<AnyCall, GemmCall> && call.problem.type == Type::c64;
+      if (zgemm || !may_have_complex_scalars(call.problem))
         store(fingerprint, call.problem.beta.may_be_nonzero() ? kWithC : kWithoutC);
     } else if (reason == Reason::tf32_allowed && call.api == Api::cublas && call.state.math_mode) {
       if (screen(call, given) == reason || is_forwarded_with_other_beta(call, given, every_gpu))
