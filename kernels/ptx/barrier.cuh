@@ -64,6 +64,15 @@ class Barrier {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0], %1;" ::"r"(address()), "r"(count) : "memory");
   }
 
+  // At the same barrier in a block of the cluster.
+  __device__ void arrive_in(int block) {
+    asm volatile(
+        "{.reg .b32 there; mapa.shared::cluster.u32 there, %0, %1; mbarrier.arrive.shared::cluster.b64 _, [there];}" ::
+            "r"(address()),
+        "r"(block)
+        : "memory");
+  }
+
   __device__ void expect(int bytes) {
     asm volatile("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(bytes) : "memory");
   }

@@ -15,6 +15,15 @@ __device__ __forceinline__ void bulk_copy(void* to, const void* from, int bytes,
                : "memory");
 }
 
+// The same, to that place and that barrier in both blocks of a cluster.
+__device__ __forceinline__ void bulk_copy_to_pair(void* to, const void* from, int bytes, Barrier& done) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], "
+      "%4;" ::"r"(shared_address(to)),
+      "l"(from), "r"(bytes), "r"(done.address()), "h"(std::uint16_t{3})
+      : "memory");
+}
+
 __device__ __forceinline__ void prefetch_map(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }

@@ -1,0 +1,136 @@
+// The main loop of a 128 x 256 tile on Hopper: a producer thread fills a ring of stages by TMA, and two consumer
+// warpgroups each multiply 64 narrow lines by all the wide ones. The ring runs on from one job to the next.
+//
+// In a cluster of two, both blocks take the same wide lines and the same steps, and each fetches half for both.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/gemm/wide_tile/sizes.h"
+#include "kernels/integer_math.h"
+#include "kernels/ptx/bulk_copy.cuh"
+#include "kernels/ptx/wgmma_wide.cuh"
+
+namespace gemmshim::wide_tile {
+
+inline constexpr int kStages = 4;
+inline constexpr int kWarpgroup = 4 * kWarp;
+inline constexpr int kConsumers = 2 * kWarpgroup;  // the block's first threads
+inline constexpr int kThreads = kConsumers + kWarpgroup;
+
+struct Stage {
+  std::byte narrow[kNarrowStepBytes];
+  std::byte wide[kWideStepBytes];
+};
+
+// Must start dynamic shared memory, in a kernel with no static one: the swizzle needs 1024-byte alignment.
+struct alignas(128) Ring {
+  Stage stages[kStages];
+  ptx::Barrier full[kStages];
+  ptx::Barrier empty[kStages];
+};
+
+template <int kCluster>
+class Producer {
+ public:
+  __device__ explicit Producer(Ring& ring) : ring_(ring) {}
+
+  // Waits for a free stage. `copy(stage, landed)` must start what fills all of it.
+  template <class Copy>
+  __device__ __forceinline__ void fill(Copy copy) {
+    const unsigned stage = step_ % kStages;
+    ring_.empty[stage].wait((step_++ / kStages & 1) ^ 1);
+    ring_.full[stage].arrive_expecting(sizeof(Stage));
+    copy(ring_.stages[stage], ring_.full[stage]);
+  }
+
+  // From packed operands. The steps of the wide one are neighbours, and those of the narrow one so many bytes apart.
+  __device__ __forceinline__ void load(const std::byte* narrow, int narrow_apart, const std::byte* wide, int steps) {
+    constexpr int kShare = kWideStepBytes / kCluster;
+    const int mine = blockIdx.x % kCluster * kShare;
+#pragma unroll 1
+    for (; steps > 0; --steps, narrow += narrow_apart, wide += kWideStepBytes) {
+      fill([&](Stage& stage, ptx::Barrier& landed) {
+        ptx::bulk_copy(stage.narrow, narrow, kNarrowStepBytes, landed);
+        if constexpr (kCluster == 1) {
+          ptx::bulk_copy(stage.wide, wide, kShare, landed);
+        } else {
+          ptx::bulk_copy_to_pair(stage.wide + mine, wide + mine, kShare, landed);
+        }
+      });
+    }
+  }
+
+ private:
+  Ring& ring_;
+  unsigned step_ = 0;
+};
+
+template <int kCluster>
+class Consumer {
+ public:
+  __device__ explicit Consumer(Ring& ring) : ring_(ring) {}
+
+  // Replaces `accum` by the product of the next steps, of which there is at least one. Lane 4g + t of warp w holds, in
+  // accum[4q + 2h + e], narrow line 16w + 8h + g by wide line 8q + 2t + e.
+  template <ptx::WideOperand kOperand, class Accumulator>
+  __device__ __forceinline__ void multiply(Accumulator (&accum)[kWideLines / 2], int steps) {
+    constexpr int kInstructionBytes = 32;
+    const int own_lines = __shfl_sync(~0U, threadIdx.x / kWarpgroup, 0) * (kNarrowStepBytes / 2);
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step, ++step_) {
+      const Stage& stage = ring_.stages[step_ % kStages];
+      const std::uint64_t narrow = ptx::swizzled_lines(ptx::shared_address(stage.narrow) + own_lines);
+      const std::uint64_t wide = ptx::swizzled_lines(ptx::shared_address(stage.wide));
+      ring_.full[step_ % kStages].wait(step_ / kStages & 1);
+      ptx::wgmma_fence();
+#pragma unroll
+      for (int at = 0; at < kStepBytes; at += kInstructionBytes)
+        ptx::wgmma_wide<kOperand>(accum, ptx::moved(narrow, at / 16), ptx::moved(wide, at / 16), at > 0 || step > 0);
+      ptx::wgmma_commit();
+      ptx::wgmma_wait<1>();
+      if (step > 0) release_last_stage();
+    }
+    ptx::wgmma_wait<0>();
+    ptx::pin(accum);
+    release_last_stage();
+  }
+
+ private:
+  __device__ __forceinline__ void release_last_stage() {
+    ptx::Barrier& empty = ring_.empty[(step_ - 1) % kStages];
+    if (const unsigned lane = threadIdx.x % kWarp; lane < kCluster)
+      kCluster == 1 ? empty.arrive() : empty.arrive_in(lane);
+  }
+
+  Ring& ring_;
+  unsigned step_ = 0;
+};
+
+// The body of a kernel with __launch_bounds__(kThreads, 1). One thread calls `produce(Producer&)`, and the consumers
+// call `consume(Consumer&)` with 232 registers each.
+template <int kCluster, class Produce, class Consume>
+__device__ __forceinline__ void run_roles(Ring& ring, Produce produce, Consume consume) {
+  if (threadIdx.x < kStages) {
+    ring.full[threadIdx.x].init(1);
+    ring.empty[threadIdx.x].init(kCluster * kConsumers / kWarp);
+    ptx::fence_barrier_init();
+    ptx::fence_async_proxy();
+  }
+  kCluster == 1 ? __syncthreads() : ptx::cluster_sync();
+  if (threadIdx.x >= kConsumers) {
+    ptx::lower_register_limit<40>();
+    if (Producer<kCluster> producer(ring); threadIdx.x == kConsumers) produce(producer);
+    __syncwarp();
+  } else {
+    ptx::raise_register_limit<232>();
+    Consumer<kCluster> consumer(ring);
+    consume(consumer);
+  }
+  if constexpr (kCluster > 1) {  // the other block may still arrive at our barriers
+    ptx::cluster_arrive_relaxed();
+    ptx::cluster_wait();
+  }
+}
+
+}  // namespace gemmshim::wide_tile
