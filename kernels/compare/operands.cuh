@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/problem/half.h"
 #include "kernels/problem/real_form.h"
 
 namespace gemmshim::compare {
@@ -26,6 +27,14 @@ __device__ Real& at(const Matrix& matrix, const Entry& entry, bool pointer_array
   Real* const base =
       pointer_array ? static_cast<Real**>(data)[entry.matrix] : static_cast<Real*>(data) + entry.matrix * matrix.stride;
   return base[entry.row + entry.column * matrix.ld];
+}
+
+// `type` is the entry's, which in a product of floats may have 16 bits.
+template <class Real>
+__device__ double value_at(Type type, const Matrix& matrix, const Entry& entry, bool pointer_array = false) {
+  if (sizeof(Real) == sizeof(float) && is_half(type))
+    return half_value(at<std::uint16_t>(matrix, entry, pointer_array), type);
+  return at<Real>(matrix, entry, pointer_array);
 }
 
 // For a check whose results are in their real form, though its type is the call's: see in_real_form().
@@ -54,7 +63,7 @@ struct Operands {
     return of_line(problem.b, form_of_b(problem), !problem.b.transposed(), column, l, matrix);
   }
   __device__ double bias(const Entry& entry) const {
-    return problem.bias.data ? at<Real>(problem.bias, {entry.row, 0, entry.matrix}) : 0;
+    return problem.bias.data ? value_at<Real>(problem.d.type, problem.bias, {entry.row, 0, entry.matrix}) : 0;
   }
 
   // The other part of a complex entry, and the factor that a scalar gives to it. A real entry has itself and 0.
@@ -65,7 +74,7 @@ struct Operands {
 
   // A complex entry counts as NaN if either part is not finite: which, and how, depends on the order of multiplying.
   __device__ double result(const Matrix& matrix, const Entry& entry, bool pointer_array = false) const {
-    const double value = at<Real>(matrix, entry, pointer_array);
+    const double value = value_at<Real>(problem.d.type, matrix, entry, pointer_array);
     return !complex || (isfinite(value) && isfinite(at<Real>(matrix, twin_of(entry), pointer_array))) ? value : nan("");
   }
   __device__ double d(const Entry& entry) const { return result(problem.d, entry, problem.pointer_arrays); }
@@ -81,7 +90,7 @@ struct Operands {
     const auto place = [&](std::int64_t source, std::int64_t depth) {
       return along_k ? Entry{depth, source, matrix} : Entry{source, depth, matrix};
     };
-    if (!complex) return at<Real>(operand, place(line, l), problem.pointer_arrays);
+    if (!complex) return value_at<Real>(operand.type, operand, place(line, l), problem.pointer_arrays);
     const auto z = at<EntryPair<Real>>(operand, place(form.source_of(line), l / 2), problem.pointer_arrays);
     const auto [first, second] = form.entries(z.first, z.second, line);
     return l % 2 == 0 ? first : second;

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "tests/support/files.h"
+#include "tests/support/gpu_kind.h"
 #include "tests/support/json.h"
 #include "tests/support/paths.h"
 #include "tests/support/process.h"
@@ -65,6 +66,8 @@ void expect_errors_as_printed(const JsonValue& call, const std::string& line) {
 class SoundKernels : public testing::TestWithParam<const char*> {};
 
 TEST_P(SoundKernels, PassAndTheProgramGetsCublassOwnBits) {
+  if (GetParam() == std::string_view("half_calls") && !runs_hopper_kernels())
+    GTEST_SKIP() << "only Hopper has a kernel";
   const Outcome alone = run({.arguments = subject(GetParam())});
   ASSERT_EQ(alone.exit_status, 0) << alone;
   const Compared compared = compare(subject(GetParam()), {{"GEMMSHIM_SAMPLE", "0,1"}});
@@ -92,7 +95,7 @@ TEST_P(SoundKernels, PassAndTheProgramGetsCublassOwnBits) {
 
 INSTANTIATE_TEST_SUITE_P(Compare, SoundKernels,
                          testing::Values("odd_calls", "complex_calls", "every_family", "level3_forms",
-                                         "level3_families", "reductions"),
+                                         "level3_families", "reductions", "half_calls", "tf32_calls", "fp64_calls"),
                          [](const auto& test) { return test.param; });
 
 TEST(Compare, AddsNoWaitForTheGpuAndKeepsToItsSample) {
@@ -111,7 +114,9 @@ Compared compare_with_fault(const std::string& fault, const std::string& scenari
   for (const char* name : {"gemmshim", "libgemmshim.so"}) std::filesystem::copy(built_file(name), folder.file(name));
   std::filesystem::copy(built_file("libfaulty_kernels.so"), folder.file("libgemmshim_kernels.so"));
   Environment environment{{"REAL_KERNELS", built_file("libgemmshim_kernels.so")}, {"PLANTED_FAULT", fault}};
-  environment["GEMMSHIM_KERNEL"] = scenario.starts_with("level3") ? "level3_fma" : "fma_tiled";
+  environment["GEMMSHIM_KERNEL"] = scenario.starts_with("level3")     ? "level3_fma"
+                                   : scenario == "one_double_product" ? "fp64_mma"
+                                                                      : "fma_tiled";
   return compare(subject(scenario), environment, folder.file("gemmshim"));
 }
 
@@ -156,6 +161,25 @@ TEST_P(PlantedFaultOfLevel3, IsFoundInEachKindOfRoutineButNeverReachesTheProgram
 INSTANTIATE_TEST_SUITE_P(Compare, PlantedFaultOfLevel3,
                          testing::Values("none", "edge_entry", "slightly_wrong_entry", "unwritten_column"),
                          [](const auto& test) { return test.param; });
+
+TEST(Compare, CatchesADoubleThatIsOffInItsLastDigits) {
+  if (!runs_hopper_kernels()) GTEST_SKIP() << "the fault is planted in a kernel of Hopper's";
+  EXPECT_EQ(compare_with_fault("none", "one_double_product").outcome.exit_status, 0);
+  const Outcome outcome = compare_with_fault("slightly_wrong_entry", "one_double_product").outcome;
+  EXPECT_EQ(outcome.exit_status, 1) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("the largest error is"));
+}
+
+TEST(Compare, HoldsTheOnePieceAndResidueKernelsToTheirPromises) {
+  std::vector<std::pair<const char*, const char*>> runs{{"fp64_calls", "residue_mma"}};
+  if (runs_hopper_kernels()) runs = {{"fp64_calls", "residue_wgmma"}, {"tf32_calls", "tf32_wgmma"}};
+  for (const auto& [scenario, kernel] : runs) {
+    const Compared compared = compare(subject(scenario), {{"GEMMSHIM_SAMPLE", "0,1"}, {"GEMMSHIM_KERNEL", kernel}});
+    EXPECT_EQ(compared.outcome.exit_status, 0) << compared.outcome.err;
+    EXPECT_GE(compared.calls.size(), 16);
+    for (const JsonValue& call : compared.calls) EXPECT_EQ(member_or<std::string>(call, "kernel", ""), kernel) << call;
+  }
+}
 
 TEST(Compare, CatchesAReductionThatMissesAnEntry) {
   const Compared compared = compare_with_fault("short_vector", "reductions");

@@ -1,5 +1,5 @@
 // A kernel library for tests only. It passes every launch on to the library named by REAL_KERNELS, and spoils the work
-// of fma_tiled, level 3 and the reductions as PLANTED_FAULT says. It takes one dense matrix of floats.
+// of fma_tiled, fp64_mma, level 3 and the reductions as PLANTED_FAULT says. It takes one dense, real matrix.
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 
@@ -20,7 +20,10 @@ LaunchStatus pass_on(const char* name, const Problem& problem, const Launch* lau
 
 bool planted(std::string_view fault) { return fault == std::getenv("PLANTED_FAULT"); }
 
-__global__ void change_entry(float* entry, float change) { *entry += change; }
+template <class Real>
+__global__ void change_entry(Real* entry, double change) {
+  *entry += static_cast<Real>(change);
+}
 
 __global__ void round_to_tf32(const float* from, float* to) {
   to[blockIdx.x] = __uint_as_float((__float_as_uint(from[blockIdx.x]) + 0x1000) & ~0x1fffU);
@@ -48,6 +51,15 @@ GEMMSHIM_KERNEL_EXPORT LaunchStatus gemmshim_launch_fma_tiled(const GemmProblem*
   const LaunchStatus status = pass_on(__func__, problem, launch);
   if (planted("edge_entry")) change_entry<<<1, 1, 0, stream>>>(last_entry, 1);
   if (planted("slightly_wrong_entry")) change_entry<<<1, 1, 0, stream>>>(last_entry - 12'345, 0.002F);
+  return status;
+}
+
+// Some 300 units: within the classical bound, and far past cuBLAS's error.
+GEMMSHIM_KERNEL_EXPORT LaunchStatus gemmshim_launch_fp64_mma(const GemmProblem* asked, const Launch* launch) noexcept {
+  const LaunchStatus status = pass_on(__func__, *asked, launch);
+  double* const entry = static_cast<double*>(const_cast<void*>(asked->d.data)) + 12'345;
+  if (planted("slightly_wrong_entry"))
+    change_entry<<<1, 1, 0, static_cast<cudaStream_t>(launch->stream)>>>(entry, 1e-11);
   return status;
 }
 

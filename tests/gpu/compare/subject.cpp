@@ -81,11 +81,48 @@ void every_family() {
     multiply(cublas, std::string(family.name), dense(1024, 1024, 384), {family.family});
 }
 
+void families_of(const char* kind, std::int64_t side) {
+  Cublas cublas(Door::preloaded);
+  const GemmCase gemm{find_product_kind(kind)->applied_to(dense(side + 1, side, side - 1).problem)};
+  for (const Family family : {Family::normal, Family::uniform, Family::scaled, Family::near_underflow,
+                              Family::near_overflow, Family::masked_giant, Family::non_finite, Family::integers})
+    multiply(cublas, std::string(kind) + " " + std::string(info(family).name), gemm, {family});
+}
+
+void half_calls() {
+  families_of("f16", 1024);
+  families_of("bf16", 1024);
+  Cublas cublas(Door::preloaded);
+  for (const Type result : {Type::f16, Type::f32}) {
+    GemmCase gemm{
+        in_half(Type::f16, with_dense_layout({.m = 17, .n = 19, .k = 300, .batch = 3, .alpha{-0.5}, .beta{2}}, 2))};
+    gemm.problem.c.type = gemm.problem.d.type = result;
+    gemm.misalignment = {1, 3, 5, 5};
+    multiply(cublas, "batch", gemm, {});
+    gemm.problem.pointer_arrays = true;
+    gemm.misalignment = {};
+    multiply(cublas, "pointer arrays", gemm, {});
+  }
+  multiply(cublas, "bias", {.problem = in_half(Type::bf16, dense(301, 203, 500).problem), .bias = true}, {});
+}
+
+void tf32_calls() { families_of("tf32", 2048); }
+
+void fp64_calls() {
+  families_of("f64", 1024);
+  families_of("c64", 1024);
+}
+
+void one_double_product() {
+  Cublas cublas(Door::preloaded);
+  multiply(cublas, "normal", {in_type(Type::f64, dense(301, 203, 500).problem)}, {});
+}
+
 // Small enough for every entry to be sampled, and with NaN wherever a call must not read.
 void level3_forms() {
   Cublas cublas(Door::preloaded);
   int count = 0;
-  for (const Type type : {Type::f32, Type::c32}) {
+  for (const Type type : {Type::f32, Type::c32, Type::f64, Type::c64}) {
     for (Level3Problem p : every_level3_call(type, 19, 22, 37)) {
       ++count;
       p.alpha = {-0.75, is_complex(type) && !has_real_alpha(p.routine) ? 1.25 : 0};
@@ -108,7 +145,7 @@ void level3_families() {
     call_level3(cublas, {level3_call("trsm", Type::f32, "RLTN", 320, 384, 0)}, {family.family});
   }
   // The two solutions have few digits in common, and both are right.
-  for (const Type type : {Type::f32, Type::c32})
+  for (const Type type : {Type::f32, Type::c32, Type::f64, Type::c64})
     call_level3(cublas, {.problem = level3_call("trsm", type, "LLNN", 600, 90, 0), .coupling = 3});
 }
 
@@ -159,6 +196,10 @@ int main(int argc, char** argv) try {
                                                          {"odd_calls", odd_calls},
                                                          {"complex_calls", complex_calls},
                                                          {"every_family", every_family},
+                                                         {"half_calls", half_calls},
+                                                         {"tf32_calls", tf32_calls},
+                                                         {"fp64_calls", fp64_calls},
+                                                         {"one_double_product", one_double_product},
                                                          {"level3_forms", level3_forms},
                                                          {"level3_families", level3_families},
                                                          {"level3_of_each_kind", level3_of_each_kind},

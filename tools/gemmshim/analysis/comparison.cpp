@@ -6,6 +6,10 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/registry.h"
+#include "reference/errors.h"
+#include "shim/precision.h"
+
 namespace gemmshim::report {
 namespace {
 
@@ -20,6 +24,32 @@ bool exceeds(std::optional<double> error, double limit) { return error && !(*err
 double hard_data_limit(std::optional<double> vendor_error, double allowance) {
   if (!vendor_error || std::isnan(*vendor_error)) return std::numeric_limits<double>::infinity();
   return std::max(2 * *vendor_error, allowance);
+}
+
+// What the call's formats may add to an error of ours. One that allows TF32 gets none unless our kernel made use of
+// that.
+double narrowing_of(const LoggedCall& call) {
+  const GemmKernel* kernel = find_kernel<GemmProblem>(call.kernel);
+  const Signature& signature = call.signature;
+  const Type result = from_name<Type>(signature.c_type.empty() ? signature.type : signature.c_type).value_or(Type::f32);
+  return Narrowing::of(
+             {.allows_tf32 = kernel != nullptr && kernel->arithmetic == Arithmetic::one_piece, .d{.type = result}})
+      .units;
+}
+
+std::string past_classical_bound(const LoggedCall& call) {
+  const double narrowing = narrowing_of(call);
+  const double bound = call.terms.value_or(0) + 8 + narrowing;
+  if (!call.terms || !exceeds(call.custom.error_max, bound)) return {};
+  const double of_vendor = call.vendor.error_max.value_or(0);
+  if (narrowing > 0 && std::isfinite(of_vendor) && !exceeds(call.custom.error_max, 2 * of_vendor)) return {};
+  const std::string& type = call.signature.type;
+  const char* format = type.ends_with("64") ? "FP64"
+                       : narrowing == 0     ? "FP32"
+                       : type == "f32"      ? "TF32"
+                       : type == "f16"      ? "FP16"
+                                            : "BF16";
+  return fmt::format("an entry's error is {:.4g}, past {}'s bound of {:.0f}", *call.custom.error_max, format, bound);
 }
 
 void accumulate(Measured& total, const Measured& call) {
@@ -40,10 +70,7 @@ std::string broken_promise(const LoggedCall& call) {
   if (custom.nonfinite > 0) {
     return fmt::format("Inf or NaN in {} of the entries that should be finite", custom.nonfinite);
   }
-  if (const double classical_bound = call.terms.value_or(0) + 8;
-      call.terms && exceeds(custom.error_max, classical_bound)) {
-    return fmt::format("an entry's error is {:.4g}, past FP32's bound of {:.0f}", *custom.error_max, classical_bound);
-  }
+  if (std::string fault = past_classical_bound(call); !fault.empty()) return fault;
   if (call.mismatches > 0) {
     return fmt::format("further from cuBLAS than rounding allows in {} of the entries", call.mismatches);
   }
