@@ -1,4 +1,4 @@
-"""FP32 training steps of a model the size of GPT-2 small, on 8 x 512 random tokens. Prints the last loss and the time.
+"""Training steps of a model the size of GPT-2 small, on 8 x 512 random tokens. Prints the last loss and the time.
 
 Under torchrun every rank trains on the same batch, so the loss is that of a single process.
 """
@@ -76,7 +76,8 @@ def prepare(arguments: argparse.Namespace) -> workload.Workload:
 
     def eager_step() -> None:
         optimizer.zero_grad()
-        loss = functional.cross_entropy(model(text[:, :-1]).flatten(0, 1), text[:, 1:].flatten())
+        with torch.autocast("cuda", torch.bfloat16, enabled=arguments.bf16, cache_enabled=not arguments.graph):
+            loss = functional.cross_entropy(model(text[:, :-1]).flatten(0, 1), text[:, 1:].flatten())
         loss.backward()
         optimizer.step()
         last_loss.copy_(loss.detach())
@@ -98,6 +99,7 @@ if __name__ == "__main__":
     parser.add_argument("--layers", type=int, default=12)
     parser.add_argument("--steps", type=int, default=10, help="before the loss is read (default: %(default)s)")
     parser.add_argument("--tf32", action="store_true", help="allow TF32")
+    parser.add_argument("--bf16", action="store_true", help="multiply in BF16, by autocast; the default is FP32")
     parser.add_argument("--graph", action="store_true", help="replay the step from a CUDA graph")
     parsed = parser.parse_args()
     if parsed.graph and parsed.steps < STEPS_BEFORE_CAPTURE:

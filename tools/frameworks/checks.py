@@ -14,7 +14,11 @@ from program import Finding, Json, Program, ProgramError
 from timings import as_good
 
 TRAIN = "torch_train.py --layers 2 --steps 4"
+TF32_TRAIN = f"{TRAIN} --tf32"
+BF16_TRAIN = f"{TRAIN} --bf16"
+PROJECTION = "torch_linalg.py complex128_projection"
 SOLVE = "torch_solve.py -n 8192"
+VOCABULARY = 50257
 PRODUCT_KERNEL = re.compile("gemm|gemv|nvjet")
 NOT_A_VENDOR_PRODUCT = re.compile("gemmshim|splitKreduce|reduce_1Block")
 
@@ -23,6 +27,7 @@ class Run:
     """A finished program: what each rank printed, and the calls in each rank's log."""
 
     def __init__(self, command: str, shim: Path | None, ranks: int = 1) -> None:
+        self.command = command
         with (
             tempfile.TemporaryDirectory() as folder,
             Program(command, shim, Path(folder), torchrun(ranks) if ranks > 1 else "") as program,
@@ -74,14 +79,14 @@ def unlogged_kernels(run: Run) -> Finding:
 
 def same_figure(figure: str, vendor: Run, ours: Run) -> Finding:
     expected, values = vendor.printed[0][figure], [printed[figure] for printed in ours.printed]
-    passed = all(as_good(figure, expected, value) for value in values)
+    passed = all(as_good(ours.command, figure, expected, value) for value in values)
     return Finding("right", passed, f"{figure} {expected:.7g} -> {', '.join(f'{value:.7g}' for value in values)}")
 
 
 def check_product(script: str, shim: Path) -> list[Finding]:
     run = Run(f"{script} --kernels", shim)
     error = run.printed[0]["error"]
-    right = Finding("right", as_good("error", 0, error), f"error {error:.3g}")
+    right = Finding("right", as_good(script, "error", 0, error), f"error {error:.3g}")
     return [right, Finding("routed", mostly_routed(run.calls), tally(run.calls)), unlogged_kernels(run)]
 
 
@@ -91,13 +96,38 @@ def check_eager(command: str, figure: str, shim: Path, vendor: Future[Run]) -> l
     profiler = unlogged_kernels(run)
     if command == SOLVE and not profiler.passed:
         profiler.known_limit = "products inside a forwarded cublasStrsm are out of reach"
-    return [same_figure(figure, vendor.result(), run), routed, profiler]
+    precisions = {call["precision"] for call in run.calls if "precision" in call}
+    in_full = Finding("not lowered", not precisions & {"tf32", "tf32-fp16"}, ", ".join(sorted(precisions)))
+    return [same_figure(figure, vendor.result(), run), routed, in_full, profiler]
 
 
-def check_tf32(shim: Path) -> list[Finding]:
-    run = Run(f"{TRAIN} --tf32 --kernels", shim)
-    kept = {(call.get("route"), call.get("precision")) for call in run.calls} == {("vendor", "tf32")}
-    return [Finding("left in TF32", kept, tally(run.calls)), unlogged_kernels(run)]
+def all_ran_in(precision: str, calls: list[Json]) -> bool:
+    return {(call.get("route"), call.get("precision")) for call in calls} == {("custom", precision)}
+
+
+def check_tf32(shim: Path, vendor: Future[Run]) -> list[Finding]:
+    run = Run(f"{TF32_TRAIN} --kernels", shim)
+    of_vocabulary = [call for call in run.calls if VOCABULARY in (call["m"], call["n"], call["k"])]
+    routed = Finding("routed in TF32", all_ran_in("tf32-fp16", of_vocabulary), tally(run.calls))
+    return [same_figure("loss", vendor.result(), run), routed, unlogged_kernels(run)]
+
+
+def check_bf16(shim: Path, vendor: Future[Run]) -> list[Finding]:
+    run = Run(f"{BF16_TRAIN} --kernels", shim)
+    unaligned = [call for call in run.calls if VOCABULARY in (call["m"], call["n"], call["k"])]
+    aligned = [call for call in run.calls if call not in unaligned]
+    return [
+        same_figure("loss", vendor.result(), run),
+        Finding("unaligned calls routed", all_ran_in("bf16", unaligned), tally(unaligned)),
+        Finding("aligned calls forwarded", {call.get("route") for call in aligned} == {"vendor"}, tally(aligned)),
+        unlogged_kernels(run),
+    ]
+
+
+def check_projection(shim: Path, vendor: Future[Run]) -> list[Finding]:
+    run = Run(f"{PROJECTION} --in-turn", shim)
+    routed = Finding("routed", all_ran_in("fp64-residues", run.calls), tally(run.calls))
+    return [same_figure("residual", vendor.result(), run), routed]
 
 
 def check_graph(shim: Path, vendor: Future[Run]) -> list[Finding]:
@@ -126,7 +156,9 @@ def check(shim: Path, only: str) -> Iterator[Finding]:
         starters: dict[str, Callable[[], Future[list[Finding]]]] = {
             "torchrun torch_train.py": lambda: pool.submit(check_ranks, shim, on_cublas(TRAIN)),
             "torch_train.py": lambda: pool.submit(check_eager, TRAIN, "loss", shim, on_cublas(TRAIN)),
-            "torch_train.py --tf32": lambda: pool.submit(check_tf32, shim),
+            "torch_train.py --tf32": lambda: pool.submit(check_tf32, shim, on_cublas(TF32_TRAIN)),
+            "torch_train.py --bf16": lambda: pool.submit(check_bf16, shim, on_cublas(BF16_TRAIN)),
+            PROJECTION: lambda: pool.submit(check_projection, shim, on_cublas(PROJECTION)),
             "torch_train.py --graph": lambda: pool.submit(check_graph, shim, on_cublas(TRAIN)),
             "torch_solve.py": lambda: pool.submit(check_eager, SOLVE, "residual", shim, on_cublas(SOLVE)),
             "torch_matmul.py": lambda: pool.submit(check_product, "torch_matmul.py", shim),

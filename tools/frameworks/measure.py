@@ -23,12 +23,16 @@ PARTS: dict[str, Callable[[Path, str], Iterator[Finding]]] = {
     "uses": uses.check,
     "timings": partial(timings.measure, timings.ROWS),
     "solvers": partial(timings.measure, timings.SOLVER_ROWS),
+    "fp64": partial(timings.measure, timings.FP64_ROWS),
+    "reduced": partial(timings.measure, timings.REDUCED_ROWS),
     "reports": reports.check,
 }
+NEED_ONLY_PYTORCH = ("solvers", "fp64", "reduced", "reports")
 
 
-def what_is_missing() -> list[str]:
-    missing = [name for name in ("torch", "cupy", "jax") if importlib.util.find_spec(name) is None]
+def what_is_missing(part: str | None) -> list[str]:
+    frameworks = ["torch"] if part in NEED_ONLY_PYTORCH else ["torch", "cupy", "jax"]
+    missing = [name for name in frameworks if importlib.util.find_spec(name) is None]
     try:
         has_gpu = ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
     except OSError:
@@ -44,7 +48,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if not arguments.shim.is_file():
         parser.error(f"there is no {arguments.shim}")
-    if missing := what_is_missing():
+    if missing := what_is_missing(arguments.part):
         print(f"Nothing was run, for want of {', '.join(missing)}.")
         return 1 if "REQUIRE_GPU" in os.environ else SKIPPED
 

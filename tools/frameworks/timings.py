@@ -14,13 +14,12 @@ ROUNDS = 3
 @dataclass
 class Row:
     command: str
-    least_speed_up: float  # 1 means no slower, beyond the spread
+    least_speed_up: float
 
 
 ROWS = [
     Row("torch_matmul.py", 2.5),
     Row("torch_train.py", 2.0),
-    Row("torch_train.py --tf32", 1.0),
     Row("torch_train.py --graph", 2.0),
     Row("torch_solve.py", 1.35),
     Row("cupy_matmul.py", 2.5),
@@ -34,10 +33,21 @@ SOLVER_ROWS = [
     Row("torch_linalg.py complex_solve", 1.4),
 ]
 
+FP64_ROWS = [
+    Row("torch_linalg.py complex128_projection", 1.6),
+    Row("torch_linalg.py complex128_solve", 1.1),
+    Row("torch_linalg.py float64_matrix_exp", 1.1),
+]
 
-def as_good(figure: str, vendor: float, ours: float) -> bool:
+REDUCED_ROWS = [
+    Row("torch_train.py --tf32", 1.15),
+    Row("torch_train.py --bf16", 1.12),
+]
+
+
+def as_good(command: str, figure: str, vendor: float, ours: float) -> bool:
     if figure == "loss":
-        return abs(ours - vendor) <= 1e-4 * abs(vendor)
+        return abs(ours - vendor) <= (1e-3 if "--tf32" in command or "--bf16" in command else 1e-4) * abs(vendor)
     return ours <= (2 * vendor if figure == "residual" else max(1.25 * vendor, 0.5))
 
 
@@ -45,7 +55,7 @@ def compare_speed(row: Row, vendor: Program, ours: Program) -> Finding:
     rounds = [(vendor.time_a_burst(), ours.time_a_burst()) for _ in range(ROUNDS)]
     ratios = sorted(vendor_ms / our_ms for vendor_ms, our_ms in rounds)
     vendor_ms, our_ms = (median(times) for times in zip(*rounds, strict=True))
-    passed = (ratios[-1] if row.least_speed_up == 1 else median(ratios)) >= row.least_speed_up
+    passed = median(ratios) >= row.least_speed_up
     spread = f"{ratios[0]:.3f} to {ratios[-1]:.3f}; at least {row.least_speed_up}"
     return Finding(row.command, passed, f"{vendor_ms:.2f} -> {our_ms:.2f} ms, {median(ratios):.2f}x ({spread})")
 
@@ -61,7 +71,8 @@ def measure(rows: list[Row], shim: Path, only: str) -> Iterator[Finding]:
         for row, vendor, ours in pairs:
             try:
                 (figure, theirs), mine = vendor.read().popitem(), ours.read().popitem()[1]
-                yield Finding(row.command, as_good(figure, theirs, mine), f"{figure} {theirs:.7g} -> {mine:.7g}")
+                passed = as_good(row.command, figure, theirs, mine)
+                yield Finding(row.command, passed, f"{figure} {theirs:.7g} -> {mine:.7g}")
                 ready.append((row, vendor, ours))
             except ProgramError as error:
                 yield Finding(row.command, False, str(error))
