@@ -1,4 +1,4 @@
-# What the shim costs the host. LD_LIBRARY_PATH=build/fakes runs the last two on the fake cuBLAS.
+# What the shim costs the host. LD_LIBRARY_PATH=build/fakes runs overhead_flood on the fake cuBLAS.
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 

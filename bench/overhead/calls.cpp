@@ -20,33 +20,52 @@ constexpr float kZero = 0;
 
 using Caller = std::function<cublasStatus_t()>;
 
+constexpr int kTf32Side = 640;  // our FP32 kernels take smaller products, and the one-piece kernel larger ones
+
+// cuBLAS's header overloads the name.
+using GemmEx = cublasStatus_t (*)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
+                                  const void*, cudaDataType, int, const void*, cudaDataType, int, const void*, void*,
+                                  cudaDataType, int, cublasComputeType_t, cublasGemmAlgo_t);
+
 class Bench {
  public:
   Bench() {
     require(GEMMSHIM_FIND(cublas_, cublasCreate_v2)(&handle_) == CUBLAS_STATUS_SUCCESS, "cublasCreate");
     for (float*& matrix : matrices_) {
       CUdeviceptr address = 0;
-      require(GEMMSHIM_FIND(cuda_, cuMemAlloc_v2)(&address, sizeof(double) * kSide * kSide) == CUDA_SUCCESS,
+      require(GEMMSHIM_FIND(cuda_, cuMemAlloc_v2)(&address, sizeof(float) * kTf32Side * kTf32Side) == CUDA_SUCCESS,
               "cuMemAlloc");
       matrix = reinterpret_cast<float*>(address);
     }
   }
 
-  // With TF32 allowed, auto mode goes through all of decide() and still forwards.
+  // Auto mode goes through all of decide() for these, and still forwards them.
   void run(const std::string& label) {
     GEMMSHIM_FIND(cublas_, cublasSetMathMode)(handle_, CUBLAS_TF32_TENSOR_OP_MATH);
+    require(GEMMSHIM_FIND(lt_, cublasLtCreate)(&lt_handle_) == CUBLAS_STATUS_SUCCESS, "cublasLtCreate");
     compare(label, "cublasSgemm_v2", sgemm(true), sgemm(false));
-    describe_lt();
+    describe_lt(CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F, kTf32Side);
     compare(label, "cublasLtMatmul", matmul(true), matmul(false));
+    compare(label, "GemmEx, BF16", bf16_gemm(true), bf16_gemm(false));
+    describe_lt(CUBLAS_COMPUTE_32F, CUDA_R_16BF, kSide);
+    compare(label, "LtMatmul, BF16", matmul(true), matmul(false));
     compare(label, "cublasSsyrk_v2", ssyrk(true), ssyrk(false));
-    compare(label, "cublasDsyrk_v2", dsyrk(true), dsyrk(false));
+    compare(label, "cublasSgeam", sgeam(true), sgeam(false));
   }
 
  private:
   Caller sgemm(bool direct) {
     return [this, call = GEMMSHIM_FIND(cublas_, cublasSgemm_v2, direct)] {
-      return call(handle_, CUBLAS_OP_N, CUBLAS_OP_N, kSide, kSide, kSide, &kOne, matrices_[0], kSide, matrices_[1],
-                  kSide, &kZero, matrices_[2], kSide);
+      return call(handle_, CUBLAS_OP_N, CUBLAS_OP_N, kTf32Side, kTf32Side, kTf32Side, &kOne, matrices_[0], kTf32Side,
+                  matrices_[1], kTf32Side, &kZero, matrices_[2], kTf32Side);
+    };
+  }
+
+  Caller bf16_gemm(bool direct) {
+    return [this, call = reinterpret_cast<GemmEx>(cublas_.find("cublasGemmEx", direct))] {
+      return call(handle_, CUBLAS_OP_N, CUBLAS_OP_N, kSide, kSide, kSide, &kOne, matrices_[0], CUDA_R_16BF, kSide,
+                  matrices_[1], CUDA_R_16BF, kSide, &kZero, matrices_[2], CUDA_R_16BF, kSide, CUBLAS_COMPUTE_32F,
+                  CUBLAS_GEMM_DEFAULT);
     };
   }
 
@@ -58,21 +77,16 @@ class Bench {
   }
 
   // One that is only logged.
-  Caller dsyrk(bool direct) {
-    return [this, call = GEMMSHIM_FIND(cublas_, cublasDsyrk_v2, direct)] {
-      const double one = 1;
-      const double zero = 0;
-      return call(handle_, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, kSide, kSide, &one,
-                  reinterpret_cast<double*>(matrices_[0]), kSide, &zero, reinterpret_cast<double*>(matrices_[2]),
-                  kSide);
+  Caller sgeam(bool direct) {
+    return [this, call = GEMMSHIM_FIND(cublas_, cublasSgeam, direct)] {
+      return call(handle_, CUBLAS_OP_N, CUBLAS_OP_N, kSide, kSide, &kOne, matrices_[0], kSide, &kOne, matrices_[1],
+                  kSide, matrices_[2], kSide);
     };
   }
 
-  void describe_lt() {
-    require(GEMMSHIM_FIND(lt_, cublasLtCreate)(&lt_handle_) == CUBLAS_STATUS_SUCCESS, "cublasLtCreate");
-    GEMMSHIM_FIND(lt_, cublasLtMatmulDescCreate)(&operation_, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F);
-    for (auto& layout : layouts_)
-      GEMMSHIM_FIND(lt_, cublasLtMatrixLayoutCreate)(&layout, CUDA_R_32F, kSide, kSide, kSide);
+  void describe_lt(cublasComputeType_t compute, cudaDataType_t type, int side) {
+    GEMMSHIM_FIND(lt_, cublasLtMatmulDescCreate)(&operation_, compute, CUDA_R_32F);
+    for (auto& layout : layouts_) GEMMSHIM_FIND(lt_, cublasLtMatrixLayoutCreate)(&layout, type, side, side, side);
   }
 
   Caller matmul(bool direct) {
@@ -116,7 +130,8 @@ class Bench {
 };
 
 void run_each_setting() {
-  fmt::print("host microseconds a call, {0}x{0}x{0}\n{1:<38}{2:>9}{3:>9}   quartiles\n", kSide, "", "cuBLAS", "added");
+  fmt::print("host microseconds a call, with sides of {}, or {} in a TF32 GEMM\n{:<38}{:>9}{:>9}   quartiles\n", kSide,
+             kTf32Side, "", "cuBLAS", "added");
   const std::string log = scratch_log();
   Program({this_program(), "auto, log off"}, {preload_setting()}).run();
   Program({this_program(), "vendor, log off"}, {preload_setting(), "GEMMSHIM_MODE=vendor"}).run();
