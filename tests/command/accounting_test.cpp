@@ -183,7 +183,7 @@ std::string large_products(const std::string& fields, const std::string& gpu = "
 TEST(Summary, WithOneRouteTimedTheSavingIsAnEstimateAndSaysSo) {
   const std::string ours = large_products(R"("route":"custom","gpu_us":700)");
   EXPECT_NEAR(report_on(ours).number("/saved_us"), 10 * (2750 - 700), 3000);
-  EXPECT_THAT(tables_of(ours), testing::ContainsRegex("The shim saved about [0-9.]+ ms, by its models"));
+  EXPECT_THAT(tables_of(ours), testing::ContainsRegex("The shim saved about [0-9.]+ ms, by its cost models"));
   const Json theirs = report_on(large_products(R"("reason":"mode_vendor","gpu_us":2750)"));
   EXPECT_NEAR(theirs.number("/would_save_us"), 10 * (2750 - 700), 3000);
   EXPECT_EQ(theirs.text("/saving_evidence"), "model");
@@ -212,7 +212,8 @@ TEST(Summary, NoSavingIsEstimatedWhereTheModelsDoNotApply) {
   const std::string withheld = R"("reason":"mode_vendor","gpu_us":2750)";
   for (const std::string& log :
        {large_products(withheld, "NVIDIA L4"), large_products(withheld + R"(,"a_type":"bf16")"),
-        large_products(withheld + R"(,"lowered_by":"math_mode")"),
+        large_products(withheld + R"(,"lowered_by":"math_mode","a_type":"c32")"),
+        large_products(withheld + R"(,"lowered_by":"compute_type","compute_type":"32f_fast_16f")"),
         large_products(withheld + R"(,"m":9000000000000)")}) {
     EXPECT_FALSE(report_on(log).has("/saving_evidence")) << log;
   }

@@ -12,6 +12,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 const char* const kTf32 = R"("precision":"tf32","math_mode":"tensor_op","lowered_by":"math_mode")";
+const char* const kOnePiece = R"("precision":"tf32-fp16","math_mode":"tensor_op","lowered_by":"math_mode",
+                                 "route":"custom","kernel":"tf32_wgmma")";
 
 // After a slow first call, cuBLAS takes 10 us each time and we take `custom_us`.
 std::string race(const std::vector<int>& custom_us, const std::string& more = "") {
@@ -124,6 +126,35 @@ TEST(Audit, AComparisonShowsTheCostAndAnOverflow) {
                     HasSubstr("Inf or NaN from finite inputs: cuBLAS made 1024")));
 }
 
+TEST(Audit, TellsOurTf32FromCublassAndFromFp32) {
+  const std::string log = call(kTf32) + repeated(call(kOnePiece), 2) +
+                          call(kOnePiece + std::string(R"(,"precision":"fp32-split","kernel":"split_direct")"));
+  EXPECT_THAT(report_on(log).column("/audit", "precision"), ElementsAre("tf32", "tf32-fp16"));
+  EXPECT_THAT(tables_of(log),
+              AllOf(HasSubstr("3 FP32 calls ran in lower precision"), HasSubstr("2 calls ran in tf32-fp16")));
+}
+
+TEST(Audit, NamesResiduesButDoesNotCallThemLower) {
+  const std::string log = call(R"("a_type":"f64","route":"custom","precision":"fp64-residues")");
+  EXPECT_THAT(report_on(log).column("/audit", "cause"), IsEmpty());
+  EXPECT_THAT(tables_of(log), AllOf(HasSubstr("no FP32 call in lower"), HasSubstr("1 call ran in fp64-residues")));
+}
+
+std::string with_errors(const std::string& fields, int ours, int theirs) {
+  const auto of = [](const std::string& path, int rms) {
+    return ",\"" + path + "_error\":" + std::to_string(rms) + ",\"" + path + "_error_max\":" + std::to_string(5 * rms);
+  };
+  return compared(fields + of("custom", ours) + of("vendor", theirs));
+}
+
+TEST(Comparison, HoldsAHalfResultToCublassErrorAndItsFormatsBound) {
+  const std::string bf16 = R"("a_type":"bf16","precision":"bf16","kernel":"half_wgmma")";
+  EXPECT_EQ(check(with_errors(bf16, 1500, 1500)), 0);
+  EXPECT_EQ(check(with_errors(bf16, 3100, 1500)), 1);
+  EXPECT_THAT(tables_of(with_errors(bf16, 20000, 1500)), HasSubstr("past BF16's bound"));
+  EXPECT_THAT(tables_of(with_errors(bf16 + R"(,"c_type":"f32")", 1500, 1500)), HasSubstr("past FP32's bound"));
+}
+
 TEST(Audit, RestoredCallsAreToldApart) {
   EXPECT_THAT(tables_of(call(R"("math_mode":"tensor_op","lowered_by":"math_mode","restored":true)")),
               AllOf(HasSubstr("fp32, restored"), HasSubstr("kept 1 call in FP32")));
@@ -177,9 +208,21 @@ TEST(Advice, IsRankedByTheTimeThatItConcerns) {
   EXPECT_THAT(report.column("/advice", "us"), ElementsAre("500", "70", "40", "20"));
 }
 
-TEST(Advice, Tf32IsSaidToKeepCallsFromTheShimUnlessItWasWithdrawn) {
-  EXPECT_THAT(tables_of(call(kTf32)), HasSubstr("allows TF32 or less in 1 FP32 call, so mode auto leaves them"));
-  EXPECT_THAT(topics(call(kTf32 + std::string(R"(,"restored":true)"))), IsEmpty());
+TEST(Advice, SpeaksOfTf32OnlyWhereItKeptCallsFromTheShim) {
+  const auto tf32 = [](const char* fields) { return kTf32 + std::string(",") + fields; };
+  EXPECT_THAT(tables_of(call(tf32(R"("reason":"tf32_allowed")"))), HasSubstr("Mode auto leaves 1 FP32 call to cuBLAS"));
+  EXPECT_THAT(topics(compared(tf32(R"("auto_route":"vendor")"))), ElementsAre("tf32"));
+  EXPECT_THAT(topics(call(tf32(R"("restored":true)"))), IsEmpty());
+  EXPECT_THAT(topics(call(tf32(R"("reason":"mode_vendor")"))), ElementsAre("forwarded"));
+  EXPECT_THAT(topics(call(kOnePiece)), IsEmpty());
+  EXPECT_THAT(topics(compared(kTf32)), IsEmpty());
+}
+
+TEST(Advice, AsksForNoPaddingOfWhatTheShimTakes) {
+  const std::string unaligned = R"("a_type":"bf16","m":50257)";
+  EXPECT_THAT(topics(call(unaligned + R"(,"route":"custom")")), IsEmpty());
+  EXPECT_THAT(topics(compared(unaligned)), IsEmpty());
+  EXPECT_THAT(topics(compared(unaligned + R"(,"auto_route":"vendor")")), ElementsAre("unaligned"));
 }
 
 TEST(Advice, NamesWhatMisalignsALargeProductOnTensorCores) {

@@ -24,6 +24,7 @@ GemmOperands::Storage allocate(const GemmCase& gemm, Operand operand, Matrix& ma
 
 GemmOperands::GemmOperands(const GemmCase& gemm, const Data& data) : plain_(gemm.problem) {
   plain_.pointer_arrays = false;
+  plain_.bias.type = plain_.d.type;
   a_ = allocate(gemm, Operand::a, plain_.a, gemm.misalignment[0]);
   b_ = allocate(gemm, Operand::b, plain_.b, gemm.misalignment[1]);
   d_ = allocate(gemm, Operand::c, plain_.d, gemm.misalignment[3]);

@@ -40,7 +40,7 @@ struct Standing {
 struct RaceRules {
   Schedule schedule;
   DataKind kind = DataKind::ordinary;
-  bool allows_tf32 = false;  // for level 3, whose problem does not say: a result may then be as far off as cuBLAS's
+  bool allows_tf32 = false;  // though the problem does not say so: a result may then be as far off as cuBLAS's
   Coverage coverage = Coverage::sample;  // of a GEMM
 };
 

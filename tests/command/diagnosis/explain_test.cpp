@@ -26,7 +26,9 @@ TEST(Explain, FollowsTheCallTheGpuAndTheSettings) {
   EXPECT_EQ(answer({large, "--math-mode", "tensor_op", "--precision", "no-tf32"}), "custom fp32-split faster");
   EXPECT_EQ(answer({large, "--math-mode", "pedantic", "--mode", "custom"}), "custom fp32 mode_custom");
   EXPECT_EQ(answer({large, "--gpu", "sm_80"}), "vendor fp32 gpu_not_measured");
-  EXPECT_EQ(answer({large, "--type", "f16"}), "vendor fp16 data_type");
+  EXPECT_EQ(answer({large, "--type", "f16"}), "vendor fp16 vendor_faster");
+  EXPECT_EQ(answer({large, "--type", "bf16", "--c-type", "f32"}), "vendor bf16 vendor_faster");
+  EXPECT_EQ(answer({large, "--type", "i8"}), "vendor int8 data_type");
   EXPECT_EQ(answer({"8x8x8", "--type", "c64", "--transa", "C", "--mode", "custom"}), "custom fp64 mode_custom");
   EXPECT_EQ(answer({large, "--lda", "4095"}), "vendor fp32 invalid_call");
   EXPECT_EQ(answer({large, "--seq", "3"}, {{"GEMMSHIM_CALLS", "1..2"}}), "vendor fp32 outside_calls");

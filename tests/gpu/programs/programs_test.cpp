@@ -108,6 +108,23 @@ TEST_F(Programs, BenchmarkChecksGraphsAndGivesTheTimeOfOneCall) {
   }
 }
 
+TEST_F(Programs, BenchmarkChecksEachKindOfProductAndNamesTheRouteThatTheShimTook) {
+  const std::string results = folder_.file("results.json");
+  for (const char* kind : {"--f64", "--c64", "--tf32", "--f16", "--bf16"}) {
+    SCOPED_TRACE(kind);
+    const std::vector<JsonValue> calls =
+        calls_of({built_file("gemmshim_bench"), "TN:3001x3000x2999", kind, "--quick", "--json", results});
+    const JsonValue report = parse_json(read_file(results));
+    const JsonValue& row = report["benchmarks"][0];
+    EXPECT_GT(row["vendor_error"].GetDouble(), 0);
+    EXPECT_GT(row["speedup"].GetDouble(), 0);
+    ASSERT_FALSE(calls.empty());
+    const JsonValue& call = calls.front();
+    EXPECT_EQ(text_of(row["label"]),
+              call["route"] == "custom" ? text_of(call["kernel"]) : "cublas (" + text_of(call["reason"]) + ")");
+  }
+}
+
 // The variable makes cuBLAS, and so the shim's forwarded calls, round their operands.
 TEST_F(Programs, BenchmarkRefusesToTimeAWrongResult) {
   const Outcome outcome =
@@ -145,6 +162,8 @@ TEST_F(Programs, ReplayChecksAndTimesEveryFormOfCall) {
   add(product + R"("a_type":"f32","lowered_by":"math_mode")");
   add(product + R"("a_type":"f32","math_mode":"pedantic","lda":101)");
   add(product + R"("a_type":"f64","batch":3,"stride_a":0)");
+  add(product + R"("a_type":"bf16","epilogue":"gelu_bias","ldd":301,"align_b":2)");
+  add(product + R"("a_type":"f16","c_type":"f32","batch":3,"beta":1)");
   add(R"("op":"dot","x_type":"f32","n":5000,"incx":2,"incy":3)");
   add(R"("op":"nrm2","x_type":"c64","n":5000,"incx":2,"pointer_mode":"device")");
   add(R"("op":"iamax","x_type":"f64","n":5000)");
@@ -154,7 +173,7 @@ TEST_F(Programs, ReplayChecksAndTimesEveryFormOfCall) {
   EXPECT_EQ(outcome.exit_status, 0) << outcome;
   EXPECT_EQ(outcome.err, "");
   const std::vector<std::string> lines = split_lines(outcome.out);
-  EXPECT_THAT(lines, testing::Contains(HasSubstr(" cublas ")).Times(8)) << outcome;
+  EXPECT_THAT(lines, testing::Contains(HasSubstr(" cublas ")).Times(10)) << outcome;
   EXPECT_THAT(lines, testing::Contains(HasSubstr("reduce_one_launch")).Times(3)) << outcome;
 }
 

@@ -115,9 +115,11 @@ TEST_F(ProfileCommand, SaysHowToGetPermission) {
 TEST_F(ProfileCommand, SaysWhatIsWrongWithItsInput) {
   const std::pair<std::vector<std::string>, const char*> cases[]{
       {{"profile", "64x64x64", "--ncu", folder_.file("absent")}, "Install Nsight Compute"},
-      {{"profile", "64x64x64", "--type", "f16"}, "no kernel can take this call"},
+      {{"profile", "64x64x64", "--type", "i8"}, "no kernel can take this call"},
       {{"profile", "64x64", "--op", "trsm", "--ncu", folder_.file("absent")}, "Install Nsight Compute"},
-      {{"profile", "64x64", "--op", "trsm", "--type", "f64"}, "no kernel can take this call"},
+      {{"profile", "64x64", "--op", "trsm", "--type", "f64", "--ncu", folder_.file("absent")},
+       "Install Nsight Compute"},
+      {{"profile", "63x64x64", "--type", "bf16", "--ncu", folder_.file("absent")}, "Install Nsight Compute"},
       {{"profile", "64x64", "--op", "syrk", "--lda", "63"}, "invalid_call"},
       {{"profile"}, "a size is missing"},
       {{"profile", "--from", folder_.path()}, "cannot read"},

@@ -41,6 +41,19 @@ TEST(Workload, RebuildsEveryPartOfAProduct) {
   EXPECT_EQ(workload.calls[0].call.math_mode, MathMode::tf32_tensor_op);
 }
 
+TEST(Workload, RebuildsHalfProductsWithEitherTypeOfResult) {
+  for (const Type result : {Type::bf16, Type::f32}) {
+    const Workload workload = workload_of(product(R"("a_type":"bf16","b_type":"bf16","compute_type":"32f","ldd":33,)"
+                                                  R"("align_a":8,"align_d":8,"c_type":")" +
+                                                  std::string(name(result)) + '"'));
+    ASSERT_EQ(workload.calls.size(), 1);
+    const auto& gemm = std::get<GemmCase>(workload.calls[0].call.what);
+    EXPECT_TRUE(has_half_operands(gemm.problem));
+    EXPECT_EQ(gemm.problem.d.type, result);
+    EXPECT_THAT(gemm.misalignment, testing::ElementsAre(4, 0, 0, 8 / bytes_of(result)));
+  }
+}
+
 TEST(Workload, KeepsAComplexFp64ProductsAdjointAndScalarsThatNeverOverflow) {
   const Workload workload = workload_of(
       product(R"("fn":"cublasZgemm_v2","a_type":"c64","transa":"C","lda":10,"align_b":16,"beta":3,"beta_imag":-4)"));
@@ -100,7 +113,8 @@ TEST(Workload, LeavesCallsThatAreOnlyLoggedAlone) {
 
 TEST(Workload, CountsWhatCannotBeReplayed) {
   for (const char* fields :
-       {R"("status":7)", R"("a_type":"f16")", R"("b_type":"bf16")", R"("m":0)", R"("m":-4)", R"("lda":29)",
+       {R"("status":7)", R"("a_type":"i8")", R"("a_type":"f16","b_type":"bf16")",
+        R"("a_type":"f16","epilogue":"gelu_aux")", R"("b_type":"bf16")", R"("m":0)", R"("m":-4)", R"("lda":29)",
         R"("k":null)", R"("groups":2)", R"("epilogue":"dgelu")", R"("op":"trsm")",
         R"("math_mode":"fp32_emulated_bf16x9","precision":"fp32-emulated")", R"("batch":2,"stride_a":-300)",
         R"("batch":2,"stride_c":0)", R"("batch":9,"stride_a":9000000000000000000)",
@@ -293,7 +307,7 @@ TEST(TuneCommand, KeepsTheOldPolicyWhenItCannotMeasure) {
   const std::string policy = folder.file("policy.toml");
   test::write_file(policy, "old");
   const std::pair<std::string, const char*> cases[]{{product(), "needs a GPU"},
-                                                    {product(R"("a_type":"f16")"), "no call that can be replayed"}};
+                                                    {product(R"("a_type":"i8")"), "no call that can be replayed"}};
   for (const auto& [log, message] : cases) {
     const test::Outcome outcome = test::gemmshim({"tune", "-", "-o", policy}, log, {{"CUDA_VISIBLE_DEVICES", ""}});
     EXPECT_EQ(outcome.exit_status, 2);

@@ -80,12 +80,12 @@ void advise_on_row(const HotCall& row, double least_us, CallSites& sites, Remark
 
 void advise_on_tf32(const Findings& findings, Remarks& remarks) {
   Portion allowed;
-  for (const HotCall& row : findings.hot) allowed.add(row, row.tf32_calls);
+  for (const HotCall& row : findings.hot) allowed.add(row, row.tf32_calls_left);
   if (allowed.calls == 0) return;
   remarks.push_back({"tf32",
-                     fmt::format("The program allows TF32 or less in {}, so mode auto leaves them to cuBLAS and saves "
-                                 "nothing there. GEMMSHIM_PRECISION=no-tf32 gives them FP32 accuracy and lets the "
-                                 "shim take them; 'gemmshim compare' shows both times and errors.",
+                     fmt::format("Mode auto leaves {} to cuBLAS, as the program allows TF32 or less and no kernel is "
+                                 "expected to beat cuBLAS in that. 'gemmshim tune' measures them. "
+                                 "GEMMSHIM_PRECISION=no-tf32 gives them FP32 accuracy.",
                                  counted(allowed.calls, "FP32 call")),
                      allowed.us});
 }

@@ -33,7 +33,7 @@ void PrecisionAudit::note_call(const LoggedCall& call, const Process& process, H
   if (call.status != 0 || (!call.lowered() && !call.restored)) return;
   const std::string cause = cause_of(call, process);
   auto entry = std::find_if(row.lowerings.begin(), row.lowerings.end(), [&](const Lowering& other) {
-    return other.cause == cause && other.restored == call.restored;
+    return other.precision == call.precision && other.cause == cause && other.restored == call.restored;
   });
   if (entry == row.lowerings.end()) {
     entry = row.lowerings.insert(entry, {call.precision, cause, setting_of(cause, call, process), call.restored});

@@ -304,8 +304,9 @@ class Collector {
       ++row.unroutable_calls;
     }
     if (call.route == "vendor") row.forwarding_reasons.add(call.reason);
-    if (call.route != "custom" && call.status == 0) {
-      if (call.allows_tf32()) ++row.tf32_calls;
+    if (call.status == 0 && call.allows_tf32()) ++row.tf32_calls;
+    if (call.status == 0 && call.stays_with_vendor()) {
+      if (call.allows_tf32() && (call.ran_both() || call.reason == "tf32_allowed")) ++row.tf32_calls_left;
       if (call.misfit) {
         ++row.misaligned_calls;
         row.misfit = call.misfit;

@@ -20,7 +20,7 @@ GemmProblem product_of(const Signature& signature, Type type) {
   problem.a = dense(problem.m, problem.k, signature.transa != "N");
   problem.b = dense(problem.k, problem.n, signature.transb != "N");
   problem.c = problem.d = dense(problem.m, problem.n, false);
-  return in_type(type, problem);
+  return is_half(type) ? in_half(type, problem) : in_type(type, problem);
 }
 
 Level3Problem level3_of(const Signature& signature, Level3 routine, Type type) {
@@ -38,17 +38,22 @@ Level3Problem level3_of(const Signature& signature, Level3 routine, Type type) {
 
 }  // namespace
 
-std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split) {
+std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split, bool allows_tf32) {
   constexpr double kMostBytes = 0x1p40;  // past any GPU's memory, and short of overflowing a plan
   const auto profile =
       std::ranges::find(gpu_profiles(), gpu, [](const GpuProfile& each) { return std::string_view(each.name); });
   const Type type = from_name<Type>(signature.type).value_or(Type::none);
-  if (profile == gpu_profiles().end() || !is_single(type)) return std::nullopt;
+  if (profile == gpu_profiles().end() || !contains(GemmProblem::kTypes | kHalfTypes, type)) return std::nullopt;
+  const bool is_real_tf32 =
+      type == Type::f32 && signature.is_product() && signature.compute_type.find("fast_16") == std::string::npos;
+  if (allows_tf32 && !is_real_tf32) return std::nullopt;
 
   const DeviceInfo device = describe_device(gpu, profile->compute_capability, profile->sm_count);
   const auto by_models = [&](const auto& problem, const auto& vendor_model) -> std::optional<Estimate> {
     const auto choice = choose_kernel(problem, device, {allow_split, Options{}.scratch_cap});
     if (choice.kernel == nullptr) return std::nullopt;
+    if (signature.is_product() && is_double(type) && choice.kernel->arithmetic != Arithmetic::residues)
+      return std::nullopt;
     return Estimate{vendor_us(vendor_model, problem, device), choice.fit.estimated_us, choice.beats_vendor};
   };
   const auto are_sizes = [](auto... sizes) { return ((sizes > 0 && sizes <= INT32_MAX) && ...); };
@@ -60,7 +65,9 @@ std::optional<Estimate> estimate(const Signature& signature, std::string_view gp
   }
   if (!signature.is_product() || !signature.bytes() || signature.bytes() > kMostBytes) return std::nullopt;
   if (!are_sizes(signature.m, signature.n, signature.k, signature.batch.value_or(1))) return std::nullopt;
-  return by_models(product_of(signature, type), profile->models.of_vendor(type));
+  const GemmProblem problem = allowing_tf32(product_of(signature, type), allows_tf32);
+  if (is_half(type) && has_aligned_lds(problem)) return std::nullopt;
+  return by_models(problem, profile->models);
 }
 
 }  // namespace gemmshim::report

@@ -14,8 +14,8 @@ struct Estimate {
   bool auto_routes;
 };
 
-// Empty but for a real or complex FP32 routine of level 3 on a GPU that has a profile. The operands are taken to be
-// dense and aligned.
-std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split);
+// Empty but for level 3 on a GPU that has a profile, and where there is a model of cuBLAS: of FP64 products, only for
+// those that residues would take. The operands are taken to be dense.
+std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split, bool allows_tf32);
 
 }  // namespace gemmshim::report

@@ -35,7 +35,7 @@ struct Process {
   double gpu_us = 0;
 };
 
-// The FP32 calls of one signature that ran in lower precision, or would have, for one cause.
+// The FP32 calls of one signature that ran in lower precision, or would have, for one cause and in one precision.
 struct Lowering {
   std::string precision;
   std::string cause;    // as `lowered_by`
@@ -60,7 +60,8 @@ struct HotCall : Usage {
   Counts callers;
   std::map<std::string, Usage> stacks;  // as LoggedCall::stack
   std::uint64_t unroutable_calls = 0;   // that were only logged
-  std::uint64_t tf32_calls = 0;         // that allowed it, and that cuBLAS ran
+  std::uint64_t tf32_calls = 0;         // that allowed it
+  std::uint64_t tf32_calls_left = 0;    // to cuBLAS, by the built-in rules
   std::uint64_t misaligned_calls = 0;
   std::optional<Misfit> misfit;      // of the last of those
   std::uint64_t calls_in_loops = 0;  // of small products that follow each other on one stream

@@ -65,7 +65,7 @@ void LoggedCall::complete(const ParsedRecord& time) {
 }
 
 bool LoggedCall::lowered() const {
-  if (precision == "tf32") return true;
+  if (precision == "tf32" || precision == "tf32-fp16") return true;
   return (precision == "fp16" || precision == "bf16") && (signature.type == "f32" || signature.type == "c32");
 }
 

@@ -74,6 +74,8 @@ struct LoggedCall : CallResult {
   // Whether FP32 operands were multiplied in less than FP32.
   [[nodiscard]] bool lowered() const;
   [[nodiscard]] bool allows_tf32() const { return !restored && (!lowered_by.empty() || reason == "tf32_allowed"); }
+  // Whether auto leaves it to cuBLAS, as far as the log tells.
+  [[nodiscard]] bool stays_with_vendor() const { return ran_both() ? !auto_would_route() : route != "custom"; }
 };
 
 }  // namespace gemmshim::report

@@ -33,6 +33,7 @@ class Explain final : public Command {
     arguments.footer(
         "GEMMSHIM_* variables count, as they do for the shim. With no shape, it only checks the policy file.\n"
         "Example: gemmshim explain 4096x4096x1024 --transa T --math-mode tf32_tensor_op\n"
+        "Example: gemmshim explain 50257x4096x768 --transa T --type bf16\n"
         "Example: gemmshim explain 8192x512 --op trsm --type c32 --side L --uplo U --transa C");
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/activation/aux_layout.h"
+#include "reference/half.h"
 #include "shim/base/text.h"
 #include "shim/config/kernel_names.h"
 #include "shim/cublas/checks.h"
@@ -61,6 +62,11 @@ Matrix pretend_matrix(std::uintptr_t operand, std::int64_t align, std::int64_t r
 
 // Calls `use` with the addresses of 1 and of `beta`, as scalars of that type.
 void with_scalars(Type type, double beta, auto use) {
+  if (type == Type::f16) {
+    const std::array bits{HalfFormat(type).bits_of(1), HalfFormat(type).bits_of(beta)};
+    use(&bits.front(), &bits.back());
+    return;
+  }
   with_type<kRealTypes>(real_part(type) == Type::f64 ? Type::f64 : Type::f32, [&]<class Real>(Real) {
     const std::array<Real, 2> one{1};
     const std::array<Real, 2> factor{static_cast<Real>(beta)};
@@ -88,6 +94,7 @@ void DescribedCall::declare(Arguments& arguments) {
   const auto operations = operation_names();
   arguments.option("--op", op, "The operation").one_of({operations.begin(), operations.end()}).show_default();
   arguments.option("--type", type, "The operands' type").one_of(names_of<Type>()).show_default();
+  arguments.option("--c-type", c_type, "The type of a product's C and D, if it differs").one_of(names_of<Type>());
   arguments.option("--transa", transa, "op(A)").one_of({"N", "T", "C"}).show_default();
   arguments.option("--transb", transb, "op(B)").one_of({"N", "T", "C"}).show_default();
   arguments.option("--side", side, "Where A stands in symm, hemm, trmm and trsm; default: L").one_of({"L", "R"});
@@ -102,7 +109,10 @@ void DescribedCall::declare(Arguments& arguments) {
   arguments.option("--beta", beta, "The factor of C").show_default();
   arguments.option("--align", align, "Bytes that divide the operands' addresses").within(1, 256).show_default();
   arguments.option("--math-mode", math_mode, "The handle's math mode").one_of(names_of<MathMode>()).show_default();
-  arguments.option("--compute-type", compute_type, "Of an Ex or Lt call").one_of(names_of<ComputeType>());
+  arguments
+      .option("--compute-type", compute_type,
+              "Of an Ex or Lt call; default: 32f for 16-bit operands, but for what Hgemm takes")
+      .one_of(names_of<ComputeType>());
   std::vector<std::string> epilogues;
   for (const Fusion& fusion : kFusions) epilogues.emplace_back(name(LtEpilogue{fusion.epilogue}));
   arguments.option("--epilogue", epilogue, "Of an Lt call").one_of(epilogues);
@@ -127,6 +137,7 @@ void DescribedCall::refuse_foreign_options(std::optional<Level3> routine) const 
   refuse_if(!side.empty() && (!routine || update), "--side");
   refuse_if(!uplo.empty() && !routine, "--uplo");
   refuse_if(!diag.empty() && !triangular, "--diag");
+  refuse_if(!c_type.empty() && op != "gemm", "--c-type");
   refuse_if(in_place && !triangular, "--in-place");
   if (!routine) return;
   refuse_if(m != kNotGiven && update, "-m");
@@ -156,8 +167,12 @@ GemmCall DescribedCall::product() const {
   problem.b = pretend_matrix(2, align, problem.k, problem.n, ldb, transb != "N");
   problem.c = problem.d = pretend_matrix(3, align, problem.m, problem.n, ldc);
   problem = in_type(data, problem);
+  problem.c.type = problem.d.type = problem.bias.type = from_name<Type>(c_type).value_or(data);
   set_epilogue(call, from_name<LtEpilogue>(epilogue).value());
-  with_scalars(data, beta, [&](const void* one, const void* factor) { finish_product(call, one, factor); });
+  const bool is_hgemm = problem.d.type == Type::f16 && call.api != Api::lt;
+  if (is_half(data) && !is_hgemm && !call.compute_type) call.compute_type = ComputeType::f32;
+  with_scalars(call.compute_type ? real_scalar_type(*call.compute_type) : problem.d.type, beta,
+               [&](const void* one, const void* factor) { finish_product(call, one, factor); });
   return call;
 }
 

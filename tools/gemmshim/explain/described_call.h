@@ -17,6 +17,7 @@ struct DescribedCall {
   std::string shape;
   std::string op = "gemm";
   std::string type = "f32";
+  std::string c_type;  // empty unless given
   std::string transa = "N";
   std::string transb = "N";
   std::string side;  // these three are empty unless given

@@ -17,10 +17,11 @@ namespace {
 constexpr int kHopperSms = 132;
 constexpr int kHopper = 90;
 
-std::string answer_of(const Fit& fit) {
+std::string answer_of(const Fit& fit, bool allow_split) {
   switch (fit.decline) {
     case Decline::arithmetic:
-      return "barred: pedantic calls and fma-only get no split products";
+      return allow_split ? "barred: only for real products that allow TF32"
+                         : "barred: pedantic calls and fma-only get only plain multiply-adds";
     case Decline::architecture:
       return "declines: not built for this GPU";
     case Decline::element_type:
@@ -111,15 +112,15 @@ Explanation explain_call(const AnyCall& call, const AssumedGpu& gpu, const Circu
                           .verdict = decision,
                           .kernel = decision.kernel != nullptr ? decision.kernel->name : "",
                           .scratch_bytes = decision.fit.scratch_bytes};
-  if (decision.reason == Reason::policy_rule) {
-    const bool allows_tf32 = decision.cause != PrecisionCause::none && !decision.overridden;
+  const bool allows_tf32 = decision.cause != PrecisionCause::none && !decision.overridden;
+  if (decision.reason == Reason::policy_rule)
     explanation.rule_line = find_rule(*given.policy, call.problem, allows_tf32)->line;
-  }
   if (call.obstacle) return explanation;
   const bool allow_split = allows_split(given.options.precision, vendor_precision(call, given.environment).pedantic);
   for (const auto& kernel : kernels_for<decltype(call.problem)>()) {
-    const Fit fit = fit_call(kernel, call.problem, gpu.info, given.options.scratch_cap, allow_split);
-    explanation.offers.push_back({kernel.name, answer_of(fit)});
+    const Fit fit =
+        fit_call(kernel, allowing_tf32(call.problem, allows_tf32), gpu.info, given.options.scratch_cap, allow_split);
+    explanation.offers.push_back({kernel.name, answer_of(fit, allow_split)});
   }
   return explanation;
 }

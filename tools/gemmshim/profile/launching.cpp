@@ -35,12 +35,13 @@ replay::Replayable replayable(const GemmCall& call, std::int64_t align) {
   GemmCase gemm{call.problem, call.problem.bias.data != nullptr};
   gemm.aux = call.problem.aux.data != nullptr;
   gemm.problem.bias = gemm.problem.aux = {};
-  gemm.misalignment.fill(replay::misalignment(align, call.problem.type));
+  const int of_inputs = replay::misalignment(align, call.problem.a.type);
+  const int of_result = replay::misalignment(align, call.problem.d.type);
+  gemm.misalignment = {of_inputs, of_inputs, of_result, of_result};
   return {gemm, mode_in_effect(vendor_precision(call, {}))};
 }
 
 replay::Replayable replayable(const Level3Call& call, std::int64_t align) {
-  if (!contains(Level3Problem::kTypes, call.problem.type)) throw BadInput("no kernel can take this call: data_type");
   Level3Case level3{call.problem, call.in_place};
   level3.misalignment.fill(replay::misalignment(align, call.problem.type));
   return {level3, mode_in_effect(vendor_precision(call, {}))};

@@ -67,9 +67,9 @@ std::vector<Standing> race(ReductionOperands& operands, const std::vector<Conten
 }
 
 template <class Operands>
-auto race_on(const std::shared_ptr<Operands>& operands, MathMode math_mode) {
-  return [operands, math_mode](const std::vector<Contender>& contenders, const Schedule& schedule) {
-    return race(*operands, contenders, {.schedule = schedule, .allows_tf32 = math_mode == MathMode::tf32_tensor_op});
+auto race_on(const std::shared_ptr<Operands>& operands, bool vendor_alone_in_tf32) {
+  return [operands, vendor_alone_in_tf32](const std::vector<Contender>& contenders, const Schedule& schedule) {
+    return race(*operands, contenders, {.schedule = schedule, .allows_tf32 = vendor_alone_in_tf32});
   };
 }
 
@@ -101,12 +101,17 @@ Heat Arena::prepare(const Replayable& call) {
 
 Heat Arena::prepare(const GemmCase& gemm, const Replayable& call) {
   const MathMode math_mode = call.math_mode;
-  const auto operands = std::make_shared<GemmOperands>(gemm);
+  const bool allows_tf32 = math_mode == MathMode::tf32_tensor_op;
+  GemmCase made = gemm;
+  made.problem = allowing_tf32(gemm.problem, allows_tf32);
+  const auto operands = std::make_shared<GemmOperands>(made);
   const GemmProblem& problem = operands->problem();
   Cublas& vendor = cublas(math_mode);
   Heat heat{{{"cublas", call.lt_workspace ? vendor.prepare_lt(problem, *call.lt_workspace) : vendor.prepare(problem)}}};
   add_kernels(heat, problem, target_, allows_split(options_.precision, math_mode == MathMode::pedantic));
-  heat.check_and_time = race_on(operands, math_mode);
+  const bool vendor_alone_in_tf32 = allows_tf32 && !problem.allows_tf32;
+  if (vendor_alone_in_tf32) heat.favourite_wins = false;
+  heat.check_and_time = race_on(operands, vendor_alone_in_tf32);
   return heat;
 }
 
@@ -120,7 +125,9 @@ Heat Arena::prepare(const Level3Case& level3, const Replayable& call) {
       {enter("cublas", [&](const Level3Problem& problem) { return prepare_level3(Door::vendor, handle, problem); })}};
   const bool allow_split = allows_split(options_.precision, call.math_mode == MathMode::pedantic);
   add_kernels(heat, operands->problem(), target_, allow_split, enter);
-  heat.check_and_time = race_on(operands, call.math_mode);
+  const bool allows_tf32 = call.math_mode == MathMode::tf32_tensor_op;
+  if (allows_tf32) heat.favourite_wins = false;
+  heat.check_and_time = race_on(operands, allows_tf32);
   return heat;
 }
 

@@ -18,7 +18,7 @@ namespace gemmshim::replay {
 struct Heat {
   std::vector<Contender> contenders;  // cuBLAS first
   std::string favourite;              // the kernel that the built-in rules rank first; empty if none accepts the call
-  bool favourite_wins = false;        // and they expect it to beat cuBLAS in full precision
+  bool favourite_wins = false;        // and mode auto gives it the call
   std::map<std::string, std::string> runs_when_named;  // each kernel itself, or its substitute; no entry if neither
   std::function<std::vector<Standing>(const std::vector<Contender>&, const Schedule&)> check_and_time;
 };

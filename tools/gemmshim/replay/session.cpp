@@ -78,7 +78,7 @@ Results Session::run() const {
     Replayed& replayed = results.replayed.emplace_back(Replayed{calls});
     try {
       const Heat heat = arena.prepare(calls.call);
-      if (heat.favourite_wins && calls.call.math_mode != MathMode::tf32_tensor_op) replayed.built_in = heat.favourite;
+      if (heat.favourite_wins) replayed.built_in = heat.favourite;
       replayed.standings = heat.check_and_time(heat.contenders, {static_cast<int>(rounds_), burst_ms_, settle_ms_});
     } catch (const std::exception& error) {
       progress.clear();

@@ -113,14 +113,17 @@ class CallReader {
     GemmCase gemm{
         .problem = call.problem, .c_apart_from_d = noted(call.problem.d.ld != kAbsent), .device_scalars = on_device()};
     GemmProblem& problem = gemm.problem;
-    if (!contains(GemmProblem::kTypes, type) || !has_one_type(problem)) refuse(kBadType);
+    if (is_half(type)) problem.type = Type::f32;
+    if (record_.find("d_type") == nullptr) problem.d.type = problem.c.type;
+    if (!has_half_operands(problem) && !(contains(GemmProblem::kTypes, type) && has_one_type(problem)))
+      refuse(kBadType);
     if (record_.find("groups") != nullptr) refuse("that are grouped");
     for (std::int64_t* size : {&problem.m, &problem.n, &problem.k, &problem.batch}) bound(*size, 1);
     for (Matrix* input : {&problem.a, &problem.b})
       input->op = is_complex(type) ? replayable(input->op) : op_of(input->op != Op::none);
     for (Scalar* scalar : {&problem.alpha, &problem.beta}) *scalar = replayable(*scalar, is_complex(type));
     const Fusion* fusion = fusion_of(call.epilogue);
-    if (fusion == nullptr) refuse("with an epilogue that no kernel has");
+    if (fusion == nullptr || (fusion->aux && is_half(type))) refuse("with an epilogue that no kernel has");
     if (why_not != nullptr) return gemm;
     problem.activation = fusion->activation;
     gemm.bias = fusion->bias;

@@ -50,14 +50,32 @@ void conclude_comparison(const Findings& findings, Section& section) {
       "The spread is from the 10th to the 90th percentile. Errors are the worst call's rms, in "
       "FP32 rounding errors of |A||B|.",
       Style::dim);
-  const auto compared_solve = [](const HotCall& row) {
-    return row.comparison && row.signature.level3() == Level3::trsm;
+  const auto compared_any = [&](auto is_meant) {
+    return std::ranges::any_of(findings.hot,
+                               [&](const HotCall& row) { return row.comparison && is_meant(row.signature); });
   };
-  if (std::ranges::any_of(findings.hot, compared_solve))
+  if (compared_any([](const Signature& call) { return call.type.ends_with("64"); }))
+    section.say("For doubles they are in FP64's, against sums in pairs of doubles.", Style::dim);
+  if (compared_any([](const Signature& call) { return call.type.ends_with("f16"); }))
+    section.say("Rounding a result to 16 bits alone makes hundreds of those, on both routes.", Style::dim);
+  if (compared_any([](const Signature& call) { return call.level3() == Level3::trsm; }))
     section.say("The error of a TRSM is its residual, in rounding errors of |A||X|.", Style::dim);
   if (findings.faulty_calls == 0 && findings.unchecked_calls == 0) {
     section.say("Every compared result kept the accuracy promise.", Style::good);
   }
+}
+
+// Of the shim's own kernels, those whose arithmetic is not what the operands' type suggests.
+void explain_our_precisions(const Findings& findings, Section& section) {
+  const auto explain = [&](std::string_view precision, const char* meaning) {
+    std::uint64_t calls = 0;
+    for (const HotCall& row : findings.hot) calls += row.precisions.count_of(precision);
+    if (calls > 0) section.say(fmt::format("{} ran in {}: {}", counted(calls, "call"), precision, meaning));
+  };
+  explain("tf32-fp16",
+          "the shim's scaled FP16 product, which keeps TF32's 11 bits and is held to cuBLAS's TF32 error.");
+  explain("fp64-residues",
+          "the shim's exact INT8 products, guarded to keep FP64's accuracy. GEMMSHIM_PRECISION=fma-only avoids them.");
 }
 
 }  // namespace
@@ -150,6 +168,7 @@ Section audit_table(const Subject& subject, std::size_t top) {
   if (section.notes.empty() && subject.findings.calls > 0) {
     section.say("The log shows no FP32 call in lower precision.");
   }
+  explain_our_precisions(subject.findings, section);
   if (std::ranges::any_of(subject.findings.hot, may_be_lowered_unseen)) {
     section.say(
         "The math mode also allowed TF32 in routines that are only logged. Their precision is not known, and "

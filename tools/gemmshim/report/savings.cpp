@@ -37,9 +37,10 @@ Savings by_models(const Findings& findings) {
   const bool fma_only = std::ranges::count(ranks, "fma-only", &Process::precision) > 0;
   for (const HotCall& row : findings.hot) {
     const double ours = custom_runs(row);
-    const double withheld = row.tf32_calls > 0 ? 0 : runs_of(row, row.reasons.count_of("mode_vendor"));
+    const double withheld = runs_of(row, row.reasons.count_of("mode_vendor"));
     if (ours + withheld == 0) continue;
-    const auto expected = estimate(row.signature, ranks[0].gpu, !fma_only && !row.signature.is_pedantic());
+    const auto expected =
+        estimate(row.signature, ranks[0].gpu, !fma_only && !row.signature.is_pedantic(), row.tf32_calls > 0);
     if (!expected) continue;
     total.evidence = "model";
     const double measured_us = row.later_us.median().value_or(row.steady_us() / row.timed_runs());

@@ -96,7 +96,7 @@ std::string saving(const Subject& subject) {
   return fmt::format("{}{}", fmt::join(claims, " and "),
                      evidence == "compare"    ? ", as compared"
                      : evidence == "baseline" ? " against the baseline"
-                     : evidence == "model"    ? ", by its models of FP32 products; 'gemmshim compare' measures it"
+                     : evidence == "model"    ? ", by its cost models; 'gemmshim compare' measures it"
                                               : "; 'gemmshim compare' measures the gain");
 }
 
