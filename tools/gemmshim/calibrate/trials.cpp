@@ -116,7 +116,7 @@ void set_hurdles(Session& session) {
   fill_gaps(0.01, draw_doubles, session, outcomes);
   gather(0.08, draw_level3, session, outcomes);
   gather(0.03, draw_reduction, session, outcomes);
-  auto& [single, doubles, level3, reduction] = profile.hurdles;
+  auto& [single, doubles, tf32, half, residues, level3, reduction] = profile.hurdles;
   for (double& hurdle : single) hurdle = rounded(hurdle_for_leads(outcomes[&hurdle]));
   for (double& hurdle : level3) hurdle = rounded(hurdle_for_leads(outcomes[&hurdle]));
   for (double& hurdle : doubles) hurdle = rounded(hurdle_for_sizes(outcomes[&hurdle], kAmpleUs));
