@@ -323,9 +323,7 @@ TEST(Eligible, KeepsEveryKernelFromMixedTypesAndFromStructureThatItDoesNotKnow) 
       (structured.*(operand == &GemmProblem::c ? &GemmProblem::d : operand)).structure =
           Structure::symmetric;  // D speaks for C
       structured.m = structured.n = structured.k = 1024;
-      const bool knows =
-          (kernel.name == "split_wgmma" || kernel.name == "split_mma" || kernel.name.starts_with("residue_")) &&
-          structured.d.structure != Structure::general;
+      const bool knows = kernel.takes_structure && structured.d.structure != Structure::general;
       EXPECT_EQ(kernel.fit(structured, {kernel.architectures.oldest, 132}, 1 << 30).decline,
                 knows ? Decline::none : Decline::shape)
           << kernel.name;
