@@ -17,12 +17,22 @@ struct Arguments {
 };
 
 // A zero or a NaN keeps its bits, as it would if both entries had been computed.
-__device__ __forceinline__ float conjugate(float x) { return x; }
-__device__ __forceinline__ ComplexFloat conjugate(ComplexFloat z) {
-  return {z.real, fabsf(z.imag) > 0 ? -z.imag : z.imag};
+template <class Real>
+__device__ __forceinline__ Real conjugate(Real x) {
+  return x;
 }
-__device__ __forceinline__ float without_imag(float x) { return x; }
-__device__ __forceinline__ ComplexFloat without_imag(ComplexFloat z) { return {z.real, 0}; }
+template <class Real>
+__device__ __forceinline__ ComplexOf<Real> conjugate(ComplexOf<Real> z) {
+  return {z.real, fabs(z.imag) > 0 ? -z.imag : z.imag};
+}
+template <class Real>
+__device__ __forceinline__ Real without_imag(Real x) {
+  return x;
+}
+template <class Real>
+__device__ __forceinline__ ComplexOf<Real> without_imag(ComplexOf<Real> z) {
+  return {z.real, 0};
+}
 
 template <class T>
 __global__ __launch_bounds__(kWarps* kWarp) void mirror_triangle(const __grid_constant__ Arguments arguments) {
@@ -64,7 +74,7 @@ __global__ __launch_bounds__(kWarps* kWarp) void mirror_triangle(const __grid_co
   }
 }
 
-constexpr TypeSet kTypes = type_set(Type::f32, Type::c32);
+constexpr TypeSet kTypes = kSingleTypes | kDoubleTypes;
 
 }  // namespace
 
