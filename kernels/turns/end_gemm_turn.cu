@@ -1,17 +1,14 @@
-// Ends a GEMM's turn. After a missed one it computes the product itself, in FP64 and with no scratch: each warp takes
-// tiles in a grid-stride loop. That is rare, so one small kernel serves every type and layout.
-#include <algorithm>
-
+// Ends a GEMM's turn. After a missed one it computes the product itself, in FP64 and with no scratch. That is rare, so
+// one small kernel serves every layout, and every type but the halves.
 #include "kernels/enqueue.h"
 #include "kernels/gemm/common/epilogue.cuh"
 #include "kernels/gemm/fp64_mma/warp_accum.cuh"
 #include "kernels/turns/gemm_turns.h"
 #include "kernels/turns/lane_lock.cuh"
+#include "kernels/turns/warp_tiles.cuh"
 
 namespace gemmshim::turns {
 namespace {
-
-constexpr int kWarps = 8;
 
 struct Arguments {
   StridedGemm gemm;
@@ -23,10 +20,6 @@ struct Arguments {
 
 // In entries that have so many parts. Compensated sums take twice the registers.
 constexpr TileSides sides_of(int parts, bool compensated) { return {(compensated ? 16 : 32) / parts, 16 / parts}; }
-
-constexpr std::int64_t tiles_of_one_matrix(const StridedGemm& gemm, TileSides sides) {
-  return std::int64_t{ceil_div(gemm.m, sides.of_a)} * ceil_div(gemm.n, sides.of_b);
-}
 
 template <class T>
 __device__ void multiply_tile(const Arguments& arguments, const TilePlace& tile) {
@@ -56,16 +49,8 @@ __device__ void multiply_tile(const Arguments& arguments, const TilePlace& tile)
 
 template <class T>
 __device__ void multiply(const Arguments& arguments) {
-  const StridedGemm& gemm = arguments.gemm;
-  const int tile_rows = ceil_div(gemm.m, sides_of(kParts<T>, kIsCompensated<T>).of_a);
-  const std::int64_t tiles = tiles_of_one_matrix(gemm, sides_of(kParts<T>, kIsCompensated<T>));
-#pragma unroll 1
-  for (std::int64_t tile = blockIdx.x * kWarps + threadIdx.x / kWarp; tile < tiles * gemm.batch;
-       tile += gridDim.x * kWarps) {
-    const std::int64_t in_matrix = tile % tiles;
-    multiply_tile<T>(arguments, {static_cast<int>(tile / tiles), static_cast<int>(in_matrix % tile_rows),
-                                 static_cast<int>(in_matrix / tile_rows)});
-  }
+  for_each_warp_tile(arguments.gemm, sides_of(kParts<T>, kIsCompensated<T>),
+                     [&](const TilePlace& tile) { multiply_tile<T>(arguments, tile); });
 }
 
 // A template, as nvcc would give both builds of a plain kernel nearly the same global symbol.
@@ -85,11 +70,8 @@ LaneLock* load_for_gemm<kTwin>() {
 template <>
 bool end_for_gemm<kTwin>(const GemmProblem& problem, const Launch& launch) {
   const Arguments arguments{strided(problem), problem.type, conjugation_of(problem), launch.turn, launch.counters};
-  const std::int64_t useful_blocks = ceil_div(
-      tiles_of_one_matrix(arguments.gemm, sides_of(parts_of(problem.type), !is_single(problem.type))) * problem.batch,
-      kWarps);
-  const Grid grid{std::min<std::int64_t>(useful_blocks, launch.device.sm_count), kWarps * kWarp};
-  return enqueue<end_gemm_turn<kTwin>>(launch, grid, arguments);
+  const TileSides sides = sides_of(parts_of(problem.type), !is_single(problem.type));
+  return enqueue<end_gemm_turn<kTwin>>(launch, grid_of_warp_tiles(arguments.gemm, sides, launch.device), arguments);
 }
 
 }  // namespace gemmshim::turns

@@ -10,7 +10,8 @@ using enum Twin;
 // No kernel for Turing uses scratch.
 LaneLock* load_twin(const DeviceInfo& device) {
   if (device.compute_capability < 80) return nullptr;
-  return twin_for(device) == hopper ? load_for_gemm<hopper>() : load_for_gemm<portable>();
+  if (twin_for(device) != hopper) return load_for_gemm<portable>();
+  return load_for_halves() != nullptr ? load_for_gemm<hopper>() : nullptr;
 }
 
 bool take_for_gemm(const GemmProblem& /*problem*/, const Launch& launch, double estimated_us) {
@@ -18,6 +19,7 @@ bool take_for_gemm(const GemmProblem& /*problem*/, const Launch& launch, double 
 }
 
 bool end(const GemmProblem& problem, const Launch& launch) {
+  if (has_half_operands(problem)) return end_for_halves(problem, launch);
   return twin_for(launch.device) == hopper ? end_for_gemm<hopper>(problem, launch)
                                            : end_for_gemm<portable>(problem, launch);
 }
