@@ -50,6 +50,8 @@ constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
     {"fp32_dots", fma, kPortable, fp32_dots::kTypes, MODELLED(fp32_dots), {"fp32_shallow"}},
     {"fp32_shallow", fma, kPortable, fp32_shallow::kTypes, MODELLED(fp32_shallow), {}, false, true},
     {"fma_tiled", fma, kFromTuring, kFp32, MODELLED(fma_tiled)},
+    {"tf32_wgmma", one_piece, kHopper, kFp32, MODELLED(tf32_wgmma), {"split_direct", "fma_tiled", "fp64_mma"}},
+    {"half_wgmma", half, kHopper, kHalfTypes, MODELLED(half_wgmma)},
 });
 
 template <>

@@ -17,10 +17,12 @@
 #include "kernels/gemm/fp64_mma/plan.h"
 #include "kernels/gemm/fp64_shallow/plan.h"
 #include "kernels/gemm/fp64_update/plan.h"
+#include "kernels/gemm/half_wgmma/plan.h"
 #include "kernels/gemm/split_direct/plan.h"
 #include "kernels/gemm/split_direct_mma/plan.h"
 #include "kernels/gemm/split_mma/plan.h"
 #include "kernels/gemm/split_wgmma/plan.h"
+#include "kernels/gemm/tf32_wgmma/plan.h"
 #include "kernels/gpus/hurdles.h"
 #include "kernels/gpus/level3_models.h"
 #include "kernels/gpus/vendor_model.h"
@@ -39,7 +41,9 @@
   ROW(split_direct_mma) \
   ROW(fp32_staged) \
   ROW(fp32_dots) \
-  ROW(fp32_shallow)
+  ROW(fp32_shallow) \
+  ROW(tf32_wgmma) \
+  ROW(half_wgmma)
 // clang-format on
 
 namespace gemmshim {

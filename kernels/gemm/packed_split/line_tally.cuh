@@ -5,6 +5,7 @@
 
 #include "kernels/gemm/common/line_facts.cuh"
 #include "kernels/gemm/common/operands.cuh"
+#include "kernels/ptx/floats.cuh"
 
 namespace gemmshim::packed_split {
 
@@ -38,7 +39,7 @@ struct alignas(16) LineTally {
 #pragma unroll
     for (int e = 0; e < Piece::kEntries; ++e) {
       const float entry = piece.entries[e];
-      asm("max.NaN.f32 %0, %0, %1;" : "+f"(top) : "f"(fabsf(entry)));
+      top = ptx::max_or_nan(top, fabsf(entry));
       least = fminf(least, fabsf(entry));
       of_part[kComplex ? e % 2 : 0] |= __float_as_uint(entry);
     }

@@ -1,10 +1,13 @@
 #include "tests/gpu/invariance/invariance_case.h"
 
+#include "reference/product_kinds.h"
 #include "tests/gpu/accuracy/dice.h"
 #include "tools/measure/kernel_runner.h"
 
 namespace gemmshim::test {
 namespace {
+
+constexpr std::array kReducedKinds{"tf32", "bf16", "tf32", "f16", "tf32"};
 
 GemmProblem draw_sizes(Dice& dice) {
   switch (dice.between(0, 14)) {
@@ -54,7 +57,7 @@ void draw_epilogue(Dice& dice, GemmCase& gemm) {
 void draw_layout(Dice& dice, GemmCase& gemm) {
   GemmProblem& problem = gemm.problem;
   problem = with_dense_layout(problem, dice.among({0, 0, 0, 1, 4}));
-  problem.bias = {.type = problem.type, .ld = problem.m};
+  problem.bias = {.type = problem.d.type, .ld = problem.m};
   if (problem.batch > 1 && dice.one_in(5)) (dice.one_in(2) ? problem.a : problem.b).stride = 0;
   if (!dice.one_in(4)) return;
   for (int& elements : gemm.misalignment) elements = static_cast<int>(dice.between(0, 3));
@@ -69,6 +72,8 @@ InvarianceCase invariance_case(std::uint64_t seed) {
   if (dice.between(1, 5) <= 2) problem.m = problem.n;
   if (dice.one_in(2)) std::swap(problem.m, problem.n);
   if (dice.one_in(7)) problem = in_type(seed % 2 == 0 ? Type::f64 : Type::c64, problem);
+  if (problem.type == Type::f32 && seed % 4 == 3)
+    problem = find_product_kind(kReducedKinds.at(seed / 4 % kReducedKinds.size()))->applied_to(problem);
   problem.a.op = op_of(dice.one_in(2));
   problem.b.op = op_of(dice.one_in(2));
   draw_epilogue(dice, drawn.call.gemm);

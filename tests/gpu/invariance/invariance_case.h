@@ -11,7 +11,7 @@ namespace gemmshim::test {
 
 using namespace invariance;  // NOLINT(google-build-using-namespace)
 
-inline constexpr std::uint64_t kCaseCount = 500;
+inline constexpr std::uint64_t kCaseCount = 640;
 
 struct InvarianceCase {
   RandomCase call;

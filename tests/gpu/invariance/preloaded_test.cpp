@@ -124,7 +124,9 @@ TEST_F(HeavyPreloadedInvariance, HoldsOnEveryRoutedCase) {
 
   // A process has one scratch cap, so that property is left to the test of the kernels.
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
-    if (kernel.arithmetic != Arithmetic::split || !kernel.architectures.suit(current_gpu().info, Type::f32)) continue;
+    const bool in_16_bits = kernel.arithmetic == Arithmetic::split || kernel.arithmetic == Arithmetic::one_piece ||
+                            kernel.arithmetic == Arithmetic::half;
+    if (!in_16_bits || !kernel.architectures.suit(current_gpu().info, Type::f32)) continue;
     for (const Property property : {Property::swap, Property::symmetry, Property::rows, Property::columns,
                                     Property::batch, Property::poison, Property::capture}) {
       EXPECT_GT(tally_.checks(std::string(kernel.name), property), 0)
