@@ -71,4 +71,9 @@ Logged run_steps(Words steps, Environment environment, int exit_status) {
   return run_logged({std::move(steps), std::move(environment)}, exit_status);
 }
 
+Logged run_half_products(Words products, Environment environment) {
+  products.insert(products.begin(), "preload_half_products");
+  return run_logged({std::move(products), std::move(environment)});
+}
+
 }  // namespace gemmshim::test

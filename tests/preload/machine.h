@@ -40,4 +40,7 @@ Logged run_logged(Command command, int exit_status = 0);
 // Runs preload_steps: see programs/steps.cpp.
 Logged run_steps(Words steps, Environment environment = {}, int exit_status = 0);
 
+// Runs preload_half_products: see programs/half_products.cpp.
+Logged run_half_products(Words products, Environment environment);
+
 }  // namespace gemmshim::test

@@ -33,6 +33,15 @@ TEST(Precision, ASmallCallThatAllowsTf32GetsFp32AndTheLogShowsBoth) {
       ElementsAre("fp32 compute_type faster", "fp32 compute_type faster", "fp32 math_mode faster", "fp32 - faster"));
 }
 
+TEST(Precision, TheOnePieceKernelRoundsOnlyCallsThatAllowIt) {
+  const Logged run =
+      run_steps({"side=512", "gemm_ex=77", "gemm_ex=68", "lt=77", "lt=68"}, {{"GEMMSHIM_KERNEL", "tf32_wgmma"}});
+  if (machine().has_gpu && run.calls({"reason"}).at(0) != "forced_kernel") GTEST_SKIP() << "tf32_wgmma needs Hopper";
+  EXPECT_THAT(split_lines(run.out), ElementsAre(kRounded, kExact, kRounded, kExact));
+  EXPECT_THAT(run.calls({"precision", "lowered_by"}),
+              ElementsAre("tf32-fp16 compute_type", "fp32-split -", "tf32-fp16 compute_type", "fp32-split -"));
+}
+
 TEST(Precision, TheTensorOpAlgorithmAndPedanticTypesKeepFp32) {
   const Logged run =
       run_steps({"gemm_ex_algorithm=99", "mode=3", "gemm_ex=69", "lt=68"}, {{"GEMMSHIM_MODE", "vendor"}});

@@ -88,6 +88,27 @@ TEST(Shortcut, AForwardedTf32CallHidesNoOtherShape) {
             (Words{kInTf32, kInTf32, kByUs, kByUs}));
 }
 
+Words run_unlogged_halves(Words products) {
+  return split_lines(
+      run_half_products(std::move(products), {{"GEMMSHIM_LOG", ""}, {"FAKE_KERNELS_FAULT", "edge"}}).out);
+}
+
+TEST(Shortcut, AForwardedHalfProductAsksAtMostForItsTypeAndLeadingDimensions) {
+  const auto questions = [](const std::string& product) {
+    return run_unlogged_halves({product, product, "questions"}).back();
+  };
+  EXPECT_EQ(questions("gemm_ex,bf16,64x64x64"), "0 asked");
+  EXPECT_EQ(questions("hgemm,f16,64x64x64,device"), "0 asked");
+  EXPECT_EQ(questions("hgemm,f16,63x64x64,beta"), "0 asked");
+  EXPECT_EQ(questions("lt,bf16,64x64x64,bias"), "4 asked");
+}
+
+TEST(Shortcut, AForwardedHalfProductHidesNoneThatIsRouted) {
+  EXPECT_EQ(run_unlogged_halves({"lt,bf16,64x64x64", "lt,bf16,2047x2048x1024,no_sum",
+                                 "hgemm,f16,2047x2048x1024,no_sum,device", "hgemm,f16,2047x2048x1024,no_sum"}),
+            (Words{"0 0 wrong", "0 1 wrong", "0 0 wrong", "0 1 wrong"}));
+}
+
 TEST(Shortcut, ForgetsAReasonThatMayPass) {
   EXPECT_EQ(run_unlogged({"sm_target=8", "sgemm", "sm_target=0", "sgemm"}), (Words{kByCublas, kByUs}));
 }

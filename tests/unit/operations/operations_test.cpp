@@ -4,6 +4,8 @@
 #include <complex>
 #include <vector>
 
+#include "kernels/problem/half.h"
+#include "reference/half.h"
 #include "shim/cublas/describe.h"
 #include "shim/log/format.h"
 #include "tests/support/files.h"
@@ -163,8 +165,21 @@ TEST(Level3Call, IsLeftToCublasForItsOpOrItsAddresses) {
 TEST(Level3Form, IsOnlyOfTheFunctionsThatCanBeRouted) {
   EXPECT_EQ(level3_form("cublasCherk3mEx_64").value().routine, Level3::herk);
   EXPECT_EQ(level3_form("cublasSsyrkx").value().routine, Level3::syrkx);
-  for (const char* name : {"cublasDtrsm_v2", "cublasXtSsyrk", "cublasStrsmBatched", "cublasSsyr_v2"})
+  EXPECT_EQ(level3_form("cublasZtrsm_v2").value().type, Type::c64);
+  for (const char* name : {"cublasDtrsv_v2", "cublasXtSsyrk", "cublasStrsmBatched", "cublasSsyr_v2"})
     EXPECT_FALSE(level3_form(name).has_value()) << name;
+}
+
+TEST(HalfScalars, HaveTheValuesThatTheFormatsDefine) {
+  for (const Type type : {Type::f16, Type::bf16}) {
+    for (int bits = 0; bits < 1 << 16; ++bits) {
+      const double value = half_value(bits, type);
+      const double expected = HalfFormat(type).value_of(bits);
+      ASSERT_TRUE(std::isnan(expected) ? std::isnan(value)
+                                       : value == expected && std::signbit(value) == std::signbit(expected))
+          << bits;
+    }
+  }
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "kernels/gemm/split_direct/plan.h"
 #include "kernels/gemm/split_wgmma/plan.h"
 #include "kernels/gpus/builtin_profiles.h"
+#include "reference/product_kinds.h"
 #include "shim/policy/builtin_rules.h"
 #include "shim/scratch/scratch_request.h"
 
@@ -33,6 +34,9 @@ GemmProblem shape(std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t b
 }
 
 GemmProblem any_shape() { return shape(up_to_bits(20), up_to_bits(20), up_to_bits(22), up_to_bits(4)); }
+GemmProblem of_any_kind(const GemmProblem& problem) {
+  return kProductKinds.at(between(0, std::ssize(kProductKinds) - 1)).applied_to(problem);
+}
 DeviceInfo any_hopper() { return {90, static_cast<int>(between(1, 144))}; }
 
 Choice<GemmProblem> on_h200(const GemmProblem& problem) { return choose_kernel(problem, kH200, {true, kGiB}); }
@@ -58,7 +62,7 @@ RC_GTEST_PROP(TileOrder, VisitsEveryTileOnce, ()) {
 }
 
 RC_GTEST_PROP(EveryKernel, StaysUnderTheCap, ()) {
-  const GemmProblem problem = shape(up_to_bits(33), up_to_bits(33), up_to_bits(33) - 1, up_to_bits(33));
+  const GemmProblem problem = of_any_kind(shape(up_to_bits(33), up_to_bits(33), up_to_bits(33) - 1, up_to_bits(33)));
   const auto cap = static_cast<std::size_t>(up_to_bits(34) - 1);
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
     const Fit fit = kernel.fit(problem, any_hopper(), cap);
@@ -69,7 +73,7 @@ RC_GTEST_PROP(EveryKernel, StaysUnderTheCap, ()) {
 
 // The rules choose by the estimate, and the choice fixes the bits.
 RC_GTEST_PROP(EveryKernel, EstimatesTheSameTimeUnderAnyCap, ()) {
-  const GemmProblem problem = any_shape();
+  const GemmProblem problem = of_any_kind(any_shape());
   const DeviceInfo device = any_hopper();
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
     const Fit ample = kernel.fit(problem, device, 64 * kGiB);

@@ -64,6 +64,14 @@ TEST(Policy, TheFirstMatchWinsAndProductKeysNeverMatchAReduction) {
   EXPECT_TRUE(suits_gpu(policy, "any GPU"));
 }
 
+TEST(Policy, GivesHalfPrecisionToOurKernelsOnlyByItsType) {
+  const Policy policy =
+      accepted("rule = [\n{ route = 'custom' },\n{ type = 'BF16', route = 'custom' },\n{ route = 'vendor' },\n]");
+  EXPECT_EQ(line_of(find_rule(policy, GemmProblem{})), 2);
+  EXPECT_EQ(line_of(find_rule(policy, in_half(Type::bf16, {}))), 3);
+  EXPECT_EQ(line_of(find_rule(policy, in_half(Type::f16, {}))), 4);
+}
+
 TEST(Policy, ReadsTheSameHoweverItWasSaved) {
   const std::string clean =
       "format = 1\n\n[[rule]]\nop = \"gemm\"\ntransa = \"T\"\nroute = \"custom\"\nkernel = \"split_wgmma\"\n";
@@ -114,6 +122,8 @@ TEST(Policy, AMistakeGetsItsFileLineKeyAndNearestSpelling) {
                 AllOf(StartsWith("p.toml:4: "), HasSubstr(advice)));
   }
   EXPECT_THAT(error_in("[[rule]]\nk = 1"), StartsWith("p.toml:1: route: it is missing"));
+  EXPECT_THAT(error_in("[[rule]]\nallows_tf32 = false\nroute = 'custom'\nkernel = 'tf32_wgmma'"),
+              StartsWith("p.toml:4: kernel: 'tf32_wgmma' takes only calls that allow TF32"));
   EXPECT_THAT(error_in("[[rules]]"), HasSubstr("did you mean 'rule'?"));
   EXPECT_THAT(error_in("[rule]"), HasSubstr("[[rule]]"));
   EXPECT_THAT(error_in("format = 2\nnew_key = 1"), HasSubstr("format 2 needs a newer gemmshim"));
