@@ -189,6 +189,14 @@ TEST(Summary, WithOneRouteTimedTheSavingIsAnEstimateAndSaysSo) {
   EXPECT_EQ(theirs.text("/saving_evidence"), "model");
 }
 
+TEST(Summary, EstimatesTheSavingOnTf32AndUnalignedHalfProductsAgainstCublassOwnSpeedInThem) {
+  const std::string withheld = R"("reason":"mode_vendor","gpu_us":2750,"m":4097,)";
+  for (const char* kind : {R"("lowered_by":"math_mode")", R"("a_type":"bf16")"}) {
+    const double saved_us = report_on(large_products(withheld + kind)).number("/would_save_us");
+    EXPECT_THAT(saved_us, AllOf(testing::Gt(10 * 100), testing::Lt(10 * 1200))) << kind;
+  }
+}
+
 TEST(Summary, AnEstimateYieldsToAMeasuredTimeThatLowersIt) {
   EXPECT_LT(report_on(large_products(R"("route":"custom","gpu_us":9000)")).number("/saved_us"), 0);
   EXPECT_EQ(report_on(large_products(R"("reason":"mode_vendor","gpu_us":300)")).number("/would_save_us"), 0);

@@ -147,6 +147,14 @@ std::string with_errors(const std::string& fields, int ours, int theirs) {
   return compared(fields + of("custom", ours) + of("vendor", theirs));
 }
 
+TEST(Comparison, AllowsTf32sErrorOnlyToTheKernelThatRoundsToIt) {
+  const std::string one_piece = kTf32 + std::string(R"(,"kernel":"tf32_wgmma")");
+  EXPECT_EQ(check(with_errors(one_piece, 300, 300)), 0);
+  EXPECT_EQ(check(with_errors(one_piece, 700, 300)), 1);
+  EXPECT_THAT(tables_of(with_errors(one_piece, 9000, 300)), HasSubstr("past TF32's bound"));
+  EXPECT_THAT(tables_of(with_errors(kTf32, 300, 300)), HasSubstr("past FP32's bound"));
+}
+
 TEST(Comparison, HoldsAHalfResultToCublassErrorAndItsFormatsBound) {
   const std::string bf16 = R"("a_type":"bf16","precision":"bf16","kernel":"half_wgmma")";
   EXPECT_EQ(check(with_errors(bf16, 1500, 1500)), 0);

@@ -22,7 +22,6 @@ TEST(Explain, FollowsTheCallTheGpuAndTheSettings) {
             "custom fp32-split faster");
   EXPECT_EQ(answer({large, "--epilogue", "gelu_aux_bias"}), "custom fp32-split faster");
   EXPECT_EQ(answer({large, "--math-mode", "fp32_emulated_bf16x9"}), "custom fp32-split faster");
-  EXPECT_EQ(answer({large, "--math-mode", "tf32_tensor_op"}), "vendor tf32 tf32_allowed");
   EXPECT_EQ(answer({large, "--math-mode", "tensor_op", "--precision", "no-tf32"}), "custom fp32-split faster");
   EXPECT_EQ(answer({large, "--math-mode", "pedantic", "--mode", "custom"}), "custom fp32 mode_custom");
   EXPECT_EQ(answer({large, "--gpu", "sm_80"}), "vendor fp32 gpu_not_measured");
@@ -34,6 +33,27 @@ TEST(Explain, FollowsTheCallTheGpuAndTheSettings) {
   EXPECT_EQ(answer({large, "--seq", "3"}, {{"GEMMSHIM_CALLS", "1..2"}}), "vendor fp32 outside_calls");
   EXPECT_EQ(answer({"--op", "asum", "--type", "f64", "1000"}), "custom fp64 faster");
   EXPECT_EQ(answer({"--op", "asum", "1000", "--incx", "0"}), "vendor fp32 empty_call");
+}
+
+TEST(Explain, GivesTheOnePieceKernelOnlyToCallsThatAllowTf32) {
+  const std::string large = "8192x8192x8192";
+  EXPECT_EQ(answer({large, "--math-mode", "tf32_tensor_op"}), "custom tf32-fp16 faster");
+  EXPECT_EQ(answer({large, "--compute-type", "32f_fast_tf32"}), "custom tf32-fp16 faster");
+  EXPECT_EQ(answer({"32x32x32", "--math-mode", "tf32_tensor_op"}), "custom fp32 faster");
+  EXPECT_EQ(answer({large, "--math-mode", "tf32_tensor_op", "--type", "c32"}), "vendor tf32 tf32_allowed");
+  EXPECT_THAT(gemmshim({"explain", large}).out, testing::ContainsRegex("tf32_wgmma +barred: only for real products"));
+  EXPECT_THAT(gemmshim({"explain", large, "--math-mode", "tensor_op"}).out, testing::ContainsRegex("tf32_wgmma +fits"));
+}
+
+TEST(Explain, RoutesHalfProductsOnlyWhereTheyAreUnaligned) {
+  const auto output_layer = [](const char* shape, std::vector<std::string> more) {
+    more.insert(more.begin(), {shape, "--transa", "T"});
+    return answer(more);
+  };
+  EXPECT_EQ(output_layer("50257x4096x768", {"--type", "bf16"}), "custom bf16 faster");
+  EXPECT_EQ(output_layer("50257x4096x768", {"--type", "f16", "--beta", "1"}), "custom fp16 faster");
+  EXPECT_EQ(output_layer("50257x4096x768", {"--type", "f16", "--epilogue", "gelu_bias"}), "custom fp16 faster");
+  EXPECT_EQ(output_layer("50304x4096x768", {"--type", "bf16"}), "vendor bf16 vendor_faster");
 }
 
 std::string described(std::vector<std::string> arguments) {
