@@ -70,7 +70,8 @@ TEST_F(Doctor, SaysWhichCublasAProgramLoadsAndWhatIsMissed) {
 }
 
 TEST_F(Doctor, NamesOnlyTheCostlyRoutinesThatAreNotSpedUp) {
-  EXPECT_THAT(findings(0, built_file("doctor_sample_linked")), HasSubstr("costly, and not sped up: cublasDtrsm_v2\n"));
+  EXPECT_THAT(findings(0, built_file("doctor_sample_linked")),
+              HasSubstr("costly, and not sped up: cublasDtrsmBatched\n"));
 }
 
 TEST_F(Doctor, FailsAProgramThatIsOutOfReach) {
