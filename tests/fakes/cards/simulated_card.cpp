@@ -33,9 +33,21 @@ calibrate::Rates SimulatedCard::rates() {
   return {device_.memory_bytes_per_us, 1e6 * rates_.fp32_tflops, 1e6 * rates_.fp64_tflops, 50 << 20, 16e9};
 }
 
-double SimulatedCard::computing_us(double flops, Type type, std::string_view kernel) const {
-  if (kernel.find("split") != std::string_view::npos) return 1e-6 * flops / rates_.split_tflops;
-  return 1e-6 * flops / (kernel.starts_with("fp64") || !is_single(type) ? rates_.fp64_tflops : rates_.fp32_tflops);
+// A split product is three FP16 ones. One by residues is 15 of 8 bits, at twice their rate.
+double SimulatedCard::computing_us(double flops, Type type, Arithmetic arithmetic) const {
+  const double half_us = 1e-6 * flops / (3 * rates_.split_tflops);
+  switch (arithmetic) {
+    case Arithmetic::fma:
+      return 1e-6 * flops / (is_single(type) ? rates_.fp32_tflops : rates_.fp64_tflops);
+    case Arithmetic::split:
+      return 3 * half_us;
+    case Arithmetic::residues:
+      return 7.5 * half_us;
+    case Arithmetic::one_piece:
+    case Arithmetic::half:
+      break;
+  }
+  return half_us;
 }
 
 // cuBLAS's time is by a roofline on padded tiles, which its model can only approach.
@@ -43,15 +55,21 @@ calibrate::Timed SimulatedCard::time_of(const GemmProblem& p, const GemmKernel* 
   const double flops = GemmCall{.problem = p}.work().flops;
   if (kernel != nullptr) {
     const double modelled = rates_.slowness * calibrate::find_planner(kernel->name)->estimated_us(p, device_, plan);
-    const double instructions = is_single(p.type) || kernel->name == "fp64_mma" ? 1 : kInstructionsToAddProduct;
-    const double least = std::max(instructions * computing_us(flops, p.type, kernel->name), memory_us(p, device_));
+    const bool compensates = kernel->name == "fp64_shallow" || kernel->name == "fp64_dots";
+    const double instructions = compensates && is_double(p.type) ? kInstructionsToAddProduct : 1;
+    const Type summed = kernel->name.starts_with("fp64") ? Type::f64 : p.type;
+    const double least =
+        std::max(instructions * computing_us(flops, summed, kernel->arithmetic), memory_us(p, device_));
     return {std::max(modelled, least) * whim(0.06, p.n, p.m, p.k), kOurHostUs};
   }
   const std::int64_t side = std::min(p.m, p.n) == 1 ? 1 : 32;
-  const double padding = real(round_up(p.m, side)) * real(round_up(p.n, side)) / real(p.m) / real(p.n);
+  const double padded = flops * real(round_up(p.m, side)) * real(round_up(p.n, side)) / real(p.m) / real(p.n);
+  // TF32 runs at half the rate of FP16, and so do unaligned halves.
+  const double padded_us = p.allows_tf32 || is_half(p.a.type) ? 2 * computing_us(padded, p.type, Arithmetic::half)
+                                                              : computing_us(padded, p.type, Arithmetic::fma);
   const double us = rates_.compute_capability == 90 && is_single(p.type)
-                        ? vendor_us(models_of(device_).of_vendor(p.type), p, device_)
-                        : 4 + overlapped(padding * computing_us(flops, p.type, ""), 1.1 * memory_us(p, device_));
+                        ? vendor_us(models_of(device_), p, device_)
+                        : 4 + overlapped(padded_us, 1.1 * memory_us(p, device_));
   return {us * whim(0.3, p.m, p.n, p.k), kVendorHostUs};
 }
 
@@ -61,11 +79,12 @@ calibrate::Timed SimulatedCard::time_of(const Level3Problem& p, const Level3Kern
   const double moving_us = bytes / device_.memory_bytes_per_us;
   if (kernel == nullptr) {
     const double chain_us = p.routine == Level3::trsm ? 0.1 * real(depth_of(p)) : 0;
-    return {(8 + chain_us + overlapped(1.3 * computing_us(flops, p.type, ""), moving_us)) * whim(0.3, p.m, p.n, p.k),
+    return {(8 + chain_us + overlapped(1.3 * computing_us(flops, p.type, Arithmetic::fma), moving_us)) *
+                whim(0.3, p.m, p.n, p.k),
             kVendorHostUs};
   }
   const double modelled = rates_.slowness * kernel->fit(p, device_, std::size_t{1} << 30).estimated_us;
-  return {std::max({modelled, computing_us(flops, p.type, kernel->name), moving_us}) * whim(0.06, p.n, p.m, p.k),
+  return {std::max({modelled, computing_us(flops, p.type, kernel->arithmetic), moving_us}) * whim(0.06, p.n, p.m, p.k),
           kOurHostUs};
 }
 
@@ -74,9 +93,10 @@ calibrate::Timed SimulatedCard::time_of(const ReductionProblem& p, const Reducti
                                         const AnyPlan& /*plan*/) const {
   const double moving_us = ReductionCall{.problem = p}.work().bytes / device_.memory_bytes_per_us;
   const double flops = 2 * real(p.n * parts_of(p.type));
-  if (kernel == nullptr) return {6 + std::max(1.2 * moving_us, computing_us(flops, p.type, "")), kVendorHostUs};
+  if (kernel == nullptr)
+    return {6 + std::max(1.2 * moving_us, computing_us(flops, p.type, Arithmetic::fma)), kVendorHostUs};
   const double instructions = is_single(p.type) ? 3 : kInstructionsToAddProduct;
-  return {3 + std::max(moving_us, instructions * computing_us(flops, Type::f64, "")), kOurHostUs};
+  return {3 + std::max(moving_us, instructions * computing_us(flops, Type::f64, Arithmetic::fma)), kOurHostUs};
 }
 
 calibrate::Verdicts SimulatedCard::check_products(const DeviceInfo& /*device*/) {

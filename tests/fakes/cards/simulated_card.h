@@ -57,7 +57,7 @@ class SimulatedCard final : public calibrate::Card {
  private:
   template <class Problem>
   std::vector<Timed> time_each(const Problem& problem, Entries<Problem> entries);
-  [[nodiscard]] double computing_us(double flops, Type type, std::string_view kernel) const;
+  [[nodiscard]] double computing_us(double flops, Type type, Arithmetic arithmetic) const;
 
   CardRates rates_;
   DeviceInfo device_;  // with no profile, so its estimates are by the built-in models

@@ -1,4 +1,5 @@
 // Calibrates simulated cards, and judges the routes by the cards' true times on calls that calibration never saw.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -6,6 +7,7 @@
 #include "reference/level3_shapes.h"
 #include "shim/policy/builtin_rules.h"
 #include "tests/fakes/cards/simulated_card.h"
+#include "tools/gemmshim/calibrate/checked_calls.h"
 #include "tools/gemmshim/calibrate/draws.h"
 #include "tools/gemmshim/calibrate/hurdle.h"
 #include "tools/gemmshim/calibrate/profile_text.h"
@@ -43,28 +45,34 @@ double speed_up(const Problem& problem, const GpuProfile& profile, const Simulat
 struct Fared {
   double mean = 1;
   double worst = 1;
+  std::string worst_call;
 };
 
 template <class Problem>
-Fared on_unseen(Drawn<Problem> (*draw)(const Random&), const GpuProfile& profile, const SimulatedCard& card,
-                std::string_view group = {}) {
+Fared on_unseen(Draw<Problem> draw, const GpuProfile& profile, const SimulatedCard& card, std::string_view group = {}) {
   Fared fared;
   for (int i = 0, count = 0; i < 1000; ++i) {
     const Drawn<Problem> drawn = draw(Random(2027)[i]);
     if (!group.empty() && drawn.group != group) continue;
     const double ratio = speed_up(drawn.problem, profile, card);
-    fared = {fared.mean * std::pow(ratio / fared.mean, 1.0 / ++count), std::min(fared.worst, ratio)};
+    fared.mean *= std::pow(ratio / fared.mean, 1.0 / ++count);
+    if (ratio >= fared.worst) continue;
+    fared.worst = ratio;
+    fared.worst_call = fmt::format("{} call {} by {}", drawn.group, i, route_of(drawn.problem, profile));
   }
   return fared;
 }
 
 void expect_no_bad_loss(const GpuProfile& profile, const SimulatedCard& card) {
   constexpr double kBadLoss = 1 / 1.08;
-  EXPECT_GT(on_unseen(draw_real, profile, card).worst, kBadLoss);
-  EXPECT_GT(on_unseen(draw_complex, profile, card).worst, kBadLoss);
-  EXPECT_GT(on_unseen(draw_doubles, profile, card).worst, kBadLoss);
-  EXPECT_GT(on_unseen(draw_level3, profile, card).worst, kBadLoss);
-  EXPECT_GT(on_unseen(draw_reduction, profile, card).worst, kBadLoss);
+  const auto expect_of = [&](auto draw) {
+    const Fared fared = on_unseen(draw, profile, card);
+    EXPECT_GT(fared.worst, kBadLoss) << fared.worst_call;
+  };
+  for (const auto draw : {draw_real, draw_complex, draw_doubles, draw_large_doubles, draw_tf32, draw_half})
+    expect_of(draw);
+  for (const auto draw : {draw_level3, draw_double_level3}) expect_of(draw);
+  expect_of(draw_reduction);
 }
 
 TEST(Calibration, RoutesLargeProductsToStrongTensorCores) {
@@ -129,18 +137,60 @@ TEST(Calibration, LeavesOutAKernelThatFailsACheckOrGoesWrongLater) {
   EXPECT_EQ(choose_kernel(syrk, device_of(profile), kLimits).kernel->name, "level3_fma");
 }
 
-TEST(Hurdle, ForLeadsLiesAboveTheLossesAndWhatWasNotMeasured) {
+TEST(Calibration, ChecksEveryKernelThatMayRun) {
+  for (const CardRates& rates : {kHopperTwin, kStrongCard, kSlowFp64Card}) {
+    const DeviceInfo device = SimulatedCard(rates).request().device;
+    const GpuProfile untried{.compute_capability = device.compute_capability, .slow_fp64 = device.slow_fp64};
+    const auto expect_all_take_one = [&]<class Problem>(const std::vector<Problem>& calls) {
+      for (const Kernel<Problem>& kernel : kernels_for<Problem>()) {
+        const auto takes = [&](const Problem& call) {
+          return kernel.fit(call, device, kLimits.scratch_cap).accepted();
+        };
+        EXPECT_EQ(std::ranges::any_of(calls, takes), std::ranges::count(passed_kernels(untried), kernel.name) == 1)
+            << kernel.name << " on " << rates.name;
+      }
+    };
+    expect_all_take_one(products_for_the_promise());
+    expect_all_take_one(products_for_the_bits());
+    std::vector<Level3Problem> level3;
+    for (const FamilyInfo& family : families())
+      std::ranges::copy(level3_calls_for(family.family), std::back_inserter(level3));
+    expect_all_take_one(level3);
+  }
+}
+
+// Calls with scores from 1.1 to 4, whose speed-ups are that share of them.
+std::vector<Outcome> outcomes_of(int count, double share) {
   std::vector<Outcome> outcomes;
-  for (int i = 0; i < 15; ++i) outcomes.push_back({1.5 + 0.25 * i, 1.5 + 0.25 * i});
-  EXPECT_NEAR(hurdle_for_leads(outcomes), 1.5, 0.03);
-  outcomes.insert(outcomes.end(), {{1.1, 0.9}, {1.05, 1.05}});
-  EXPECT_NEAR(hurdle_for_leads(outcomes), 1.5, 0.03);
-  // These won, but an estimate that far off could sink any call with a lead under 2.
-  outcomes.insert(outcomes.end(), 3, {8, 4});
-  EXPECT_NEAR(hurdle_for_leads(outcomes), 2, 0.03);
-  EXPECT_TRUE(std::isinf(hurdle_for_leads({})));
-  EXPECT_TRUE(std::isinf(hurdle_for_leads({{3, 2.5}})));
-  EXPECT_TRUE(std::isinf(hurdle_for_leads(std::vector<Outcome>(100, {2, 0.95}))));
+  for (int i = 0; i < count; ++i) {
+    const double score = 1.1 + 2.9 * i / (count - 1);
+    outcomes.push_back({score, share * score});
+  }
+  return outcomes;
+}
+
+double hurdle_alone(const std::vector<Outcome>& outcomes) { return hurdles_for_leads({outcomes}).front(); }
+
+TEST(Hurdle, ForLeadsMakesUpForTheModelsErrors) {
+  EXPECT_LT(hurdle_alone(outcomes_of(30, 1)), 1.1);
+  EXPECT_THAT(hurdle_alone(outcomes_of(30, 0.7)), testing::AllOf(testing::Gt(1 / 0.7), testing::Lt(1.1 / 0.7)));
+  // It won, but an estimate that far off could sink any call with a lead under 2.
+  std::vector<Outcome> outcomes = outcomes_of(30, 1);
+  outcomes.push_back({2.4, 1.2});
+  EXPECT_NEAR(hurdle_alone(outcomes), 2, 0.15);
+}
+
+TEST(Hurdle, ForLeadsKeepsOutWhatNoCallVouchesFor) {
+  EXPECT_TRUE(std::isinf(hurdle_alone({})));
+  EXPECT_TRUE(std::isinf(hurdle_alone(std::vector<Outcome>(100, {2, 0.95}))));
+  EXPECT_GT(hurdle_alone(std::vector<Outcome>(100, {2, 2})), 1.8);
+}
+
+TEST(Hurdle, ForLeadsOfAClassWithFewCallsHeedsTheOthersErrors) {
+  const std::vector<double> hurdles =
+      hurdles_for_leads({outcomes_of(4, 1), outcomes_of(9000, 1), outcomes_of(400, 0.6)});
+  EXPECT_GT(hurdles[0], 1.5);
+  EXPECT_LT(hurdles[1], 1.1);
 }
 
 TEST(Hurdle, ForSizesIsOpenOnlyIfAmpleOnesGain) {

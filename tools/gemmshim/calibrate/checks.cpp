@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "reference/level3_promise.h"
+#include "tools/gemmshim/calibrate/checked_calls.h"
 #include "tools/gemmshim/calibrate/real_card.h"
 #include "tools/gemmshim/replay/reduction_operands.h"
 #include "tools/measure/drift.h"
@@ -13,45 +14,6 @@
 
 namespace gemmshim::calibrate {
 namespace {
-
-using enum Type;
-
-struct Product {
-  Type type;
-  const char* ops;
-  std::int64_t m, n, k;
-  std::int64_t batch = 1;
-
-  [[nodiscard]] GemmCase dense() const {
-    const auto op = [](char letter) { return op_of(letter != 'N', letter == 'C'); };
-    return {in_type(
-        type, with_dense_layout({.m = m, .n = n, .k = k, .batch = batch, .a{.op = op(ops[0])}, .b{.op = op(ops[1])}}))};
-  }
-};
-
-// Some for each kernel and type, each with enough entries for a steady rms error.
-constexpr auto kForThePromise = std::to_array<Product>({
-    {f32, "NN", 768, 640, 1024},   {f32, "NT", 2048, 2048, 128}, {f32, "TN", 1200, 1789, 348},
-    {f32, "NT", 256, 256, 256},    {f32, "TN", 64, 64, 100000},  {f32, "TN", 128, 128, 64, 96},
-    {f32, "NN", 16, 6000, 1000},   {f32, "TN", 11008, 1, 4096},  {f32, "NN", 7680, 1, 2560},
-    {f32, "NN", 3, 800000, 3},     {f32, "NT", 1001, 1500, 8},   {f32, "TN", 1028, 700, 31},
-    {f32, "NN", 16, 16, 16, 5000}, {c32, "CN", 601, 333, 257},   {c32, "NC", 4, 4, 4, 3000},
-    {c32, "CN", 5000, 1, 700},     {c64, "CT", 90, 70, 100},     {c64, "NC", 4, 4, 4, 3000},
-    {f64, "NN", 8, 8, 8, 2000},    {f64, "TN", 100, 100, 100},
-});
-
-// A square one is also held to symmetry.
-constexpr auto kForTheBits = std::to_array<Product>({
-    {f32, "TN", 900, 900, 1100},
-    {f32, "NT", 130, 130, 4000},
-    {f32, "NN", 140, 140, 200, 30},
-    {f32, "NT", 700, 700, 12},
-    {f32, "NN", 12, 12, 12, 500},
-    {f32, "TN", 3000, 1, 900},
-    {f32, "NN", 3000, 11, 900},
-    {f64, "TN", 70, 70, 300},
-    {c64, "NT", 6, 6, 6, 300},
-});
 
 // Those that take the problem and have not failed yet.
 template <class Problem>
@@ -122,16 +84,6 @@ void check_bits_on(const GemmCase& gemm, KernelRunner& runner, Verdicts& verdict
   }
 }
 
-// Large enough that every routine has a product for the split kernels.
-Level3Case any_level3_call(const Random& draw) {
-  const std::vector<Level3Problem> forms = every_level3_call(draw[0].one_in(2) ? f32 : c32, 1330, 1330, 300);
-  Level3Problem problem = forms.at(draw[1].between(0, std::ssize(forms) - 1));
-  if (!is_rank_update(problem.routine)) (problem.left ? problem.n : problem.m) = 660;
-  return {.problem = with_dense_layout(problem, 2),
-          .coupling = problem.routine == Level3::trmm ? 0 : kWellConditioned,
-          .poisoned = true};
-}
-
 void check_level3_on(const Level3Case& call, const Data& data, KernelRunner& runner, Cublas& cublas,
                      Verdicts& verdicts) {
   Level3Operands operands(call, data);
@@ -174,13 +126,13 @@ void check_reduction_on(const ReductionProblem& shape, KernelRunner& runner, Cub
 Verdicts RealCard::check_products(const DeviceInfo& device) {
   runner_.assume(device);
   Verdicts promise;
-  for (const Product& product : kForThePromise) check_promise_on(product.dense(), runner_, cublas_, promise);
+  for (const GemmProblem& product : products_for_the_promise()) check_promise_on({product}, runner_, cublas_, promise);
   constexpr std::int64_t kSide = 1024;  // every split kernel takes it
   for (const Chain& chain :
        {orthogonal_chain(kSide, cublas_), banded_stochastic_chain(kSide), dense_stochastic_chain(kSide)})
     check_drift_on(chain, runner_, cublas_, promise);
   Verdicts bits;
-  for (const Product& product : kForTheBits) check_bits_on(product.dense(), runner_, bits);
+  for (const GemmProblem& product : products_for_the_bits()) check_bits_on({product}, runner_, bits);
   // A kernel needs both.
   std::erase_if(promise, [&](const auto& verdict) { return verdict.second.empty() && !bits.contains(verdict.first); });
   for (auto& [kernel, fault] : promise) {
@@ -190,13 +142,14 @@ Verdicts RealCard::check_products(const DeviceInfo& device) {
 }
 
 Verdicts RealCard::check_others(const DeviceInfo& device) {
-  constexpr int kCallsOfAFamily = 2;
   runner_.assume(device);
   Verdicts verdicts;
   for (const FamilyInfo& family : families()) {
-    for (int i = 0; i < kCallsOfAFamily; ++i)
-      check_level3_on(any_level3_call(Random(i)[static_cast<int>(family.family)]), {family.family}, runner_, cublas_,
-                      verdicts);
+    for (const Level3Problem& call : level3_calls_for(family.family)) {
+      const Level3Case poisoned{
+          .problem = call, .coupling = call.routine == Level3::trmm ? 0 : kWellConditioned, .poisoned = true};
+      check_level3_on(poisoned, {family.family}, runner_, cublas_, verdicts);
+    }
   }
   for (const Routine& routine : kRoutines) {
     for (const int n : {1000, 300'007})

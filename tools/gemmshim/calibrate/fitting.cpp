@@ -2,6 +2,7 @@
 #include <array>
 #include <map>
 
+#include "reference/product_kinds.h"
 #include "tools/gemmshim/calibrate/plans.h"
 #include "tools/gemmshim/calibrate/session.h"
 #include "tools/measure/alternate.h"
@@ -18,13 +19,28 @@ struct Breadth {
 
 constexpr Breadth kExploring{1, 4, 200};
 constexpr Breadth kRefining{3, 1.8, 0};
+constexpr Breadth kSparing{1, 2, 0};  // for long calls
 
 double vendor_estimate(const GemmProblem& problem, const DeviceInfo& device) {
-  return vendor_us(models_of(device).of_vendor(problem.type), problem, device);
+  return vendor_us(models_of(device), problem, device);
 }
 
 double vendor_estimate(const Level3Problem& problem, const DeviceInfo& device) {
   return vendor_us(models_of(device).level3_vendor, problem, device);
+}
+
+// A kernel that takes plain floats has its model fitted on those alone.
+bool is_fitted_on(const GemmProblem& problem, const GemmKernel& kernel) {
+  const bool takes_floats = contains(kernel.types, Type::f32) && kernel.arithmetic != Arithmetic::one_piece;
+  return !takes_floats || kind_of(problem).name == "f32";
+}
+
+// Whether some kernel's route goes by cuBLAS's estimate. The plain kernels for doubles have ranges instead.
+bool needs_vendor_model(const GemmProblem& problem, const DeviceInfo& device) {
+  return std::ranges::any_of(kernels_for<GemmProblem>(), [&](const GemmKernel& kernel) {
+    return (is_single(problem.type) || kernel.arithmetic == Arithmetic::residues) &&
+           kernel.fit(problem, device, kScratchCap).accepted();
+  });
 }
 
 std::vector<Entry<GemmProblem>> promising_plans(const GemmProblem& problem, const DeviceInfo& device,
@@ -33,7 +49,7 @@ std::vector<Entry<GemmProblem>> promising_plans(const GemmProblem& problem, cons
   double best_us = Costed<int>::kNever;
   for (const Planner& planner : planners()) {
     const GemmKernel* kernel = find_kernel<GemmProblem>(planner.kernel);
-    if (kernel == nullptr) continue;
+    if (kernel == nullptr || !is_fitted_on(problem, *kernel)) continue;
     const Fit fit = kernel->fit(problem, device, kScratchCap);
     if (!fit.accepted()) continue;
     of_kernels.push_back(planner.plans(*kernel, problem, device));
@@ -57,20 +73,15 @@ class Fitter {
  public:
   explicit Fitter(Session& session) : session_(session) {}
 
-  void time_real(double share, const Breadth& breadth) {
-    session_.for_a_while(share, draw_real, [&](const Drawn<GemmProblem>& drawn, const Random& draw) {
-      time_product(drawn.problem, promising_plans(drawn.problem, session_.device(), breadth, draw));
+  void time_products(double share, Draw<GemmProblem> source, const Breadth& breadth) {
+    session_.for_a_while(share, source, [&](const Drawn<GemmProblem>& drawn, const Random& draw) {
+      if (needs_vendor_model(drawn.problem, session_.device()))
+        time_product(drawn.problem, promising_plans(drawn.problem, session_.device(), breadth, draw));
     });
   }
 
-  // The kernels' models for real products serve complex ones too.
-  void time_complex(double share) {
-    session_.for_a_while(share, draw_complex,
-                         [&](const Drawn<GemmProblem>& drawn, const Random&) { time_product(drawn.problem, {}); });
-  }
-
-  void time_level3(double share) {
-    session_.for_a_while(share, draw_level3,
+  void time_level3(double share, Draw<Level3Problem> source) {
+    session_.for_a_while(share, source,
                          [&](const Drawn<Level3Problem>& drawn, const Random&) { time_call(drawn.problem); });
   }
 
@@ -103,9 +114,10 @@ class Fitter {
     entries.insert(entries.begin(), {.estimated_us = vendor_estimate(problem, session_.device())});
     const std::vector<Timed> times = session_.time(problem, entries);
     if (times.empty()) return;
-    observations_[is_complex(problem.type) ? "complex_vendor" : "vendor"].push_back(
+    session_.fitted_products.push_back({problem, entries, times});
+    observations_[vendor_model_of(problem)].push_back(
         {[=](const DeviceInfo& device) { return vendor_estimate(problem, device); }, times[0].gpu_us});
-    vendor_host_us_[has_a_size_of_one(problem) ? 0 : 1].push_back(times[0].host_us);
+    if (kind_of(problem).name == "f32") vendor_host_us_[has_a_size_of_one(problem) ? 0 : 1].push_back(times[0].host_us);
     for (std::size_t i = 1; i < entries.size(); ++i) {
       const Planner* planner = find_planner(entries[i].kernel->name);
       observations_[planner->kernel].push_back({[=, plan = entries[i].plan](const DeviceInfo& device) {
@@ -128,6 +140,7 @@ class Fitter {
     if (entries.size() == 1) return;
     const std::vector<Timed> times = session_.time(problem, entries);
     if (times.empty()) return;
+    session_.fitted_level3.push_back({problem, entries, times});
     observations_["level3_vendor"].push_back(
         {[=](const DeviceInfo& device) { return vendor_estimate(problem, device); }, times[0].gpu_us});
     observations_["level3"].push_back({[=, kernel = entries[1].kernel](const DeviceInfo& device) {
@@ -148,15 +161,19 @@ class Fitter {
 std::vector<ModelFit> fit_models(Session& session) {
   Fitter fitter(session);
   session.announce("timing the kernels");
-  fitter.time_real(0.1, kExploring);
+  fitter.time_products(0.07, draw_real, kExploring);
   fitter.fit();
-  fitter.time_real(0.25, kRefining);
-  fitter.time_complex(0.04);
+  fitter.time_products(0.18, draw_real, kRefining);
+  fitter.time_products(0.03, draw_complex, kRefining);
+  fitter.time_products(0.04, draw_tf32, kSparing);
+  fitter.time_products(0.02, draw_half, kSparing);
+  fitter.time_products(0.05, draw_large_doubles, kSparing);
   fitter.fit();
   fitter.set_launch_times();
   // Its steps are products, so it comes after their models are settled.
   session.announce("timing level 3");
-  fitter.time_level3(0.1);
+  fitter.time_level3(0.06, draw_level3);
+  fitter.time_level3(0.05, draw_double_level3);
   fitter.fit();
   return fitter.fits();
 }

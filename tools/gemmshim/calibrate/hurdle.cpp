@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 namespace gemmshim::calibrate {
 namespace {
@@ -10,68 +11,91 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kJustUnder = 0.99;  // many calls may have the very score of the last one that is routed
 
-// Smaller losses count in part, as they tell of larger ones among the calls that were not drawn.
-double worth_of(double speed_up) {
-  constexpr double kNoise = 1.02;
+constexpr double kLeastScatter = 0.03;
+
+// A call that was timed stands for others, whose speed-ups scatter around its own. So even a small gain carries some
+// chance of a bad loss.
+double worth_of(double speed_up, double scatter = kLeastScatter) {
   constexpr double kBadLoss = 1.08;
   constexpr double kCostOfBadLoss = 40;
-  const double badness = std::clamp((1 / speed_up - kNoise) / (kBadLoss - kNoise), 0.0, 1.0);
-  return std::log(speed_up) - kCostOfBadLoss * badness * badness;
+  const double chance = std::erfc(std::log(speed_up * kBadLoss) / scatter / std::numbers::sqrt2) / 2;
+  return std::log(speed_up) - kCostOfBadLoss * chance;
 }
 
-// Of so many calls again, one will have a speed-up that is a smaller share of its score than any here.
-double next_worse_error(const std::vector<Outcome>& outcomes) {
-  std::vector<double> errors;
-  for (const Outcome& outcome : outcomes) errors.push_back(outcome.speed_up / outcome.score);
+// A wide form of Silverman's rule for a density's bandwidth, on the side of the losses.
+double scatter_of(const std::vector<Outcome>& outcomes) {
+  if (outcomes.empty()) return kLeastScatter;
+  std::vector<double> errors(outcomes.size());
+  std::ranges::transform(outcomes, errors.begin(), [](const Outcome& of) { return std::log(of.speed_up / of.score); });
   std::ranges::sort(errors);
-  return errors.size() < 3 ? 1 : errors[0] * errors[0] / errors[2];
+  const double deviation = (errors[errors.size() / 2] - errors[errors.size() / 10]) / 1.28;
+  return std::max(kLeastScatter, 1.3 * deviation * std::pow(errors.size(), -0.2));
 }
 
-// Sorts the outcomes by falling score, and says how many of the first to route.
-std::size_t best_count(std::vector<Outcome>& outcomes, auto worth_at) {
-  constexpr std::size_t kLeastCalls = 4;
-  std::ranges::sort(outcomes, std::greater(), &Outcome::score);
-  std::size_t best = 0;
-  double best_total = 0;
-  double total = 0;
-  for (std::size_t count = 1; count <= outcomes.size(); ++count) {
-    total += outcomes[count - 1].weight * worth_at(count - 1);
-    if (count < kLeastCalls || total <= best_total) continue;
-    best_total = total;
-    best = count;
+// What a call of some score is worth, had it met the models' error on each of some others.
+struct Evidence {
+  double worth = 0;
+  double calls = 0;
+
+  // Those of a like score count most: a very high one often comes from an error itself.
+  void add(const std::vector<Outcome>& outcomes, double scatter, double score) {
+    constexpr double kReach = 1;
+    for (const Outcome& outcome : outcomes) {
+      const double weight = std::exp(-std::abs(std::log(outcome.score / score)) / kReach);
+      worth += weight * worth_of(score * outcome.speed_up / outcome.score, scatter);
+      calls += weight;
+    }
   }
-  return best;
-}
+};
 
 }  // namespace
 
-// A call could as well have met the models' error on any of its neighbours. So a class whose estimates are far off
-// somewhere needs a wide lead, even if no call happened to lose.
-double hurdle_for_leads(std::vector<Outcome> outcomes) {
-  constexpr std::size_t kNeighbours = 20;  // on each side
-  constexpr double kClearance = 1.03;
-  const double unseen_error = next_worse_error(outcomes);
-  const std::size_t count = best_count(outcomes, [&](std::size_t at) {
-    const std::size_t first = at - std::min(at, kNeighbours);
-    const std::size_t end = std::min(at + kNeighbours + 1, outcomes.size());
-    double sum = 0;
-    for (std::size_t i = first; i < end; ++i)
-      sum += worth_of(outcomes[at].score * outcomes[i].speed_up / outcomes[i].score);
-    const double unseen =
-        std::min(worth_of(outcomes[at].score * unseen_error), 0.0) / static_cast<double>(outcomes.size());
-    return std::min(worth_of(outcomes[at].speed_up), sum / static_cast<double>(end - first) + unseen);
-  });
-  if (count == 0) return kNever;
-  return std::max(kJustUnder * outcomes[count - 1].score,
-                  count < outcomes.size() ? kClearance * outcomes[count].score : 0);
+// A class's few calls may all have been lucky. So it is judged as if it also had a few more, drawn from all classes.
+std::vector<double> hurdles_for_leads(const std::vector<std::vector<Outcome>>& classes) {
+  constexpr double kBorrowedCalls = 8;
+  constexpr double kHighest = 20;
+  constexpr double kLowest = 0.5;
+  std::vector<double> hurdles(classes.size(), kNever);
+  std::vector<double> scatters(classes.size());
+  std::ranges::transform(classes, scatters.begin(), scatter_of);
+  std::vector<bool> settled(classes.size());
+  for (double score = kHighest; score > kLowest; score *= kJustUnder) {
+    std::vector<Evidence> own(classes.size());
+    Evidence all;
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+      own[i].add(classes[i], scatters[i], score);
+      all = {all.worth + own[i].worth, all.calls + own[i].calls};
+    }
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+      const auto is_near_or_below = [&](const Outcome& outcome) { return outcome.score < 1.1 * score; };
+      settled[i] = settled[i] || (score < 3 && std::ranges::none_of(classes[i], is_near_or_below)) ||
+                   !(own[i].worth + kBorrowedCalls * all.worth / all.calls > 0);
+      if (!settled[i]) hurdles[i] = score;
+    }
+  }
+  for (std::size_t i = 0; i < classes.size(); ++i) {
+    if (std::ranges::none_of(classes[i], [&](const Outcome& outcome) { return outcome.score > hurdles[i]; }))
+      hurdles[i] = kNever;
+  }
+  return hurdles;
 }
 
 double hurdle_for_sizes(std::vector<Outcome> outcomes, double ample_size) {
+  constexpr std::size_t kLeastCalls = 4;
   constexpr double kClearance = 1.6;
-  const std::size_t count = best_count(outcomes, [&](std::size_t at) { return worth_of(outcomes[at].speed_up); });
-  if (count == 0) return kNever;
-  const double last = kJustUnder * outcomes[count - 1].score;
-  if (count < outcomes.size()) return std::max(last, kClearance * outcomes[count].score);
+  std::ranges::sort(outcomes, std::greater(), &Outcome::score);
+  std::size_t routed = 0;
+  double best_total = 0;
+  double total = 0;
+  for (std::size_t count = 1; count <= outcomes.size(); ++count) {
+    total += worth_of(outcomes[count - 1].speed_up);
+    if (count < kLeastCalls || total <= best_total) continue;
+    best_total = total;
+    routed = count;
+  }
+  if (routed == 0) return kNever;
+  const double last = kJustUnder * outcomes[routed - 1].score;
+  if (routed < outcomes.size()) return std::max(last, kClearance * outcomes[routed].score);
   return last * ample_size <= 1 ? 0 : last;
 }
 

@@ -1,4 +1,4 @@
-// Chooses the hurdle of one class of calls from how its calls fared.
+// Chooses the hurdles of classes of calls from how their calls fared.
 #pragma once
 
 #include <vector>
@@ -8,14 +8,13 @@ namespace gemmshim::calibrate {
 struct Outcome {
   double score;
   double speed_up;
-  double weight = 1;  // how many drawn calls it stands for
 };
 
 // Both give the hurdle that gains most, where a call that loses 8% costs as much as about 60 that double their speed.
-// It is infinity if fewer than a handful of calls would be left to vouch for it.
+// It is infinity if no calls would be left to vouch for it.
 
-// For a score that is the expected speed-up. The hurdle is never far below the lowest that was tried.
-double hurdle_for_leads(std::vector<Outcome> outcomes);
+// One for each class, where a score is the expected speed-up. None is far below the lowest score that was tried.
+std::vector<double> hurdles_for_leads(const std::vector<std::vector<Outcome>>& classes);
 
 // For a score that is 1 over a size. If calls of `ample_size` or more still gain, so will all larger ones.
 double hurdle_for_sizes(std::vector<Outcome> outcomes, double ample_size);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "reference/product_kinds.h"
+
 namespace gemmshim::calibrate {
 namespace {
 
@@ -23,9 +25,10 @@ std::vector<std::string_view> passed_kernels(const GpuProfile& gpu) {
   std::vector<std::string_view> names;
   for_each_operation([&]<class Problem>(const Problem&) {
     for (const Kernel<Problem>& kernel : kernels_for<Problem>()) {
-      const auto can_take = [&](Type type) { return eligible(kernel, {type}, device_of(gpu)) == Decline::none; };
-      if (std::ranges::any_of(std::array{Type::f32, Type::f64, Type::c32, Type::c64}, can_take))
-        names.push_back(kernel.name);
+      const auto can_take = [&](const ProductKind& kind) {
+        return eligible(kernel, {.type = kind.type, .allows_tf32 = kind.allows_tf32}, device_of(gpu)) == Decline::none;
+      };
+      if (std::ranges::any_of(kProductKinds, can_take)) names.push_back(kernel.name);
     }
   });
   return names;

@@ -93,13 +93,15 @@ std::vector<Timed> RealCard::time_each(const Problem& problem, std::span<const E
                                        const std::function<void()>& vendor_call, const std::string& call_name,
                                        auto try_once) {
   constexpr double kBurstUs = 200;
+  constexpr double kLongUs = 500;
   std::vector<Timed> times;
   for (const auto& [kernel, plan, estimated_us] : entries) {
     // Under a smaller cap than the shim's, a kernel may have no room for this call.
     if (kernel != nullptr && !runner_.accepts(*kernel, problem, scratch_->bytes())) return {};
     const std::function<void()> call =
         kernel != nullptr ? runner_.prepare_plan(*kernel, problem, plan, scratch_, scratch_->bytes()) : vendor_call;
-    const int count = static_cast<int>(std::clamp(kBurstUs / std::max(estimated_us, 1.0), 2.0, 16.0));
+    const int count =
+        estimated_us > kLongUs ? 1 : static_cast<int>(std::clamp(kBurstUs / std::max(estimated_us, 1.0), 2.0, 16.0));
     Timed timed;
     const std::string fault = fault_in(kernel != nullptr ? kernel->name : "cuBLAS", call_name, [&] {
       std::string wrong = try_once(call);

@@ -13,6 +13,14 @@ namespace gemmshim::calibrate {
 
 inline const std::size_t kScratchCap = Options{}.scratch_cap;
 
+// The first entry is cuBLAS.
+template <class Problem>
+struct Timing {
+  Problem problem;
+  std::vector<Entry<Problem>> entries;
+  std::vector<Timed> times;
+};
+
 class Session {
  public:
   Session(Card& card, const Request& request, Calibration& result) : card_(card), request_(request), result_(result) {}
@@ -27,7 +35,7 @@ class Session {
 
   // Gives `use` calls that were never drawn before, for that share of the request's time.
   template <class Problem>
-  void for_a_while(double share, Drawn<Problem> (*draw)(const Random&),
+  void for_a_while(double share, Draw<Problem> draw,
                    const std::type_identity_t<std::function<void(const Drawn<Problem>&, const Random&)>>& use) {
     // That ends a stage that finds nothing to time.
     constexpr double kMostDrawsInASecond = std::is_same_v<Problem, GemmProblem> ? 30'000 : 5000;
@@ -56,6 +64,10 @@ class Session {
     return right ? times : std::vector<Timed>{};
   }
 
+  // What was timed for the models tells of the hurdles too.
+  std::vector<Timing<GemmProblem>> fitted_products;
+  std::vector<Timing<Level3Problem>> fitted_level3;
+
   void leave_out(std::string_view kernel, const std::string& why) {
     profile().left_out |= kernel_bit(kernel);
     result_.left_out.emplace(kernel, why);
@@ -68,12 +80,12 @@ class Session {
 
   // A slow or small card is measured on smaller calls, and so on about as many.
   [[nodiscard]] bool is_affordable(const auto& problem) const {
-    constexpr double kLongestUs = 4000;
+    const double longest_us = is_single(problem.type) ? 4000 : 8000;  // residues gain only on long calls
     const Rates& rates = result_.rates;
     const Work work = work_of(problem);
     const double flops_per_us = is_single(problem.type) ? rates.fp32_flops_per_us : rates.fp64_flops_per_us;
     return work.bytes < rates.free_bytes / 4 &&
-           work.flops / flops_per_us + 4 * work.bytes / rates.memory_bytes_per_us < kLongestUs;
+           work.flops / flops_per_us + 4 * work.bytes / rates.memory_bytes_per_us < longest_us;
   }
 
   Card& card_;

@@ -59,7 +59,7 @@ Timed time_burst(const std::function<void()>& call, int count) {
   double host_us = std::numeric_limits<double>::infinity();
   {
     const Hold hold;
-    call();
+    if (count > 1) call();
     start.record();
     for (int i = 0; i < count; ++i) {
       const double before = steady_now_us();

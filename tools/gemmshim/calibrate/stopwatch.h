@@ -7,7 +7,8 @@
 
 namespace gemmshim::calibrate {
 
-// `call` enqueues in the default stream, and has been made before. It is made once more, and then `count` times.
+// `call` enqueues in the default stream, and has been made before. It is timed `count` times, after once more to fill
+// the caches. A call that is timed only once must be too long for those to matter.
 Timed time_burst(const std::function<void()>& call, int count);
 
 }  // namespace gemmshim::calibrate

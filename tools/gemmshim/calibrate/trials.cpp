@@ -49,42 +49,59 @@ std::optional<double> race(const Problem& problem, const Choice<Problem>& choice
 
 using OutcomesByHurdle = std::map<const double*, std::vector<Outcome>>;
 
-// Losses hide among the calls that the models expect to win narrowly, so few of the others are timed.
+// Takes the calls whose route now is one of the plans that were timed on them.
 template <class Problem>
-void gather(double share, Drawn<Problem> (*source)(const Random&), Session& session, OutcomesByHurdle& outcomes) {
-  constexpr double kClearWin = 1.7;
-  constexpr std::size_t kAlwaysTimed = 25;  // of a class
-  constexpr int kOneIn = 8;
+void recall(const std::vector<Timing<Problem>>& timings, Session& session, OutcomesByHurdle& outcomes) {
+  for (const auto& [problem, entries, times] : timings) {
+    const Choice<Problem> choice = route_of(problem, session);
+    const auto timed = std::ranges::find_if(entries, [&](const Entry<Problem>& entry) {
+      return entry.kernel == choice.kernel && entry.plan == choice.fit.plan;
+    });
+    if (!choice.beats_vendor || timed == entries.end()) continue;
+    std::optional<double> speed_up = speed_up_of(times[0], times[timed - entries.begin()]);
+    if (*speed_up < 1) speed_up = race(problem, choice, session);
+    const auto [hurdle, score] = attempt_of(problem, session.device(), choice);
+    if (speed_up) outcomes[hurdle].push_back({score, *speed_up});
+  }
+}
+
+// It draws many more calls than it times. The more calls of a class have about the same score, the fewer join them, so
+// that rare ones get their turn. Losses hide among the narrow wins, so clear ones have enough sooner.
+template <class Problem>
+void gather(double share, Draw<Problem> source, Session& session, OutcomesByHurdle& outcomes) {
+  constexpr double kAlike = 1.2;
+  constexpr double kNarrowWin = 1.5;
+  constexpr double kSureWin = 6;
   session.for_a_while(share, source, [&](const Drawn<Problem>& drawn, const Random& draw) {
     const Choice<Problem> choice = route_of(drawn.problem, session);
     if (!choice.beats_vendor) return;
-    const auto [hurdle, score] = attempt_of(drawn.problem, session.device(), choice);
-    const bool sampled = score > kClearWin && outcomes[hurdle].size() >= kAlwaysTimed;
-    if (sampled && !draw.one_in(kOneIn)) return;
-    if (const std::optional<double> speed_up = race(drawn.problem, choice, session))
-      outcomes[hurdle].push_back({score, *speed_up, sampled ? kOneIn : 1.0});
-  });
-}
-
-// A class is forwarded where nothing vouches for it. So this draws many more calls, and times just those of rare
-// classes, and those with one of the lowest scores of their class.
-void fill_gaps(double share, Drawn<GemmProblem> (*source)(const Random&), Session& session,
-               OutcomesByHurdle& outcomes) {
-  constexpr std::ptrdiff_t kEnough = 16;
-  session.for_a_while(share, source, [&](const Drawn<GemmProblem>& drawn, const Random&) {
-    const Choice<GemmProblem> choice = route_of(drawn.problem, session);
-    if (!choice.beats_vendor) return;
     const Attempt attempt = attempt_of(drawn.problem, session.device(), choice);
+    const double score = std::min(attempt.score, kSureWin);
     std::vector<Outcome>& of_class = outcomes[attempt.hurdle];
-    const auto is_near_or_below = [&](const Outcome& other) { return other.score < 1.1 * attempt.score; };
-    if (std::ranges::count_if(of_class, is_near_or_below) >= kEnough) return;
+    const std::int64_t alike = std::ranges::count_if(of_class, [&](const Outcome& other) {
+      return score < kAlike * other.score && std::min(other.score, kSureWin) < kAlike * score;
+    });
+    if (draw.uniform() * real(alike) * std::max(score / kNarrowWin, 1.0) > 1) return;
     if (const std::optional<double> speed_up = race(drawn.problem, choice, session))
       of_class.push_back({attempt.score, *speed_up});
   });
 }
 
+// `list` is a name in for_each_hurdle_list().
+std::vector<double> hurdles_of(std::string_view list, const std::vector<std::vector<Outcome>>& classes) {
+  // Far past where a launch counts.
+  constexpr double kAmpleUs = 20;
+  constexpr double kAmpleLength = 4e6;
+  if (list != "doubles" && list != "reduction") return hurdles_for_leads(classes);
+  std::vector<double> hurdles(classes.size());
+  std::ranges::transform(classes, hurdles.begin(), [&](const std::vector<Outcome>& outcomes) {
+    return hurdle_for_sizes(outcomes, list == "doubles" ? kAmpleUs : kAmpleLength);
+  });
+  return hurdles;
+}
+
 template <class Problem>
-void add_gains(double share, Drawn<Problem> (*source)(const Random&), Session& session, std::vector<GroupGain>& gains) {
+void add_gains(double share, Draw<Problem> source, Session& session, std::vector<GroupGain>& gains) {
   session.for_a_while(share, source, [&](const Drawn<Problem>& drawn, const Random&) {
     const Choice<Problem> choice = route_of(drawn.problem, session);
     const std::optional<double> speed_up = choice.beats_vendor ? race(drawn.problem, choice, session) : 1;
@@ -101,37 +118,41 @@ void add_gains(double share, Drawn<Problem> (*source)(const Random&), Session& s
 }  // namespace
 
 void set_hurdles(Session& session) {
-  // Far past where a launch counts.
-  constexpr double kAmpleUs = 20;
-  constexpr double kAmpleLength = 4e6;
   session.announce("trying the routes");
   GpuProfile& profile = session.profile();
   profile.has_hurdles = false;
   OutcomesByHurdle outcomes;
-  gather(0.15, draw_real, session, outcomes);
-  fill_gaps(0.03, draw_real, session, outcomes);
-  gather(0.04, draw_complex, session, outcomes);
-  fill_gaps(0.03, draw_complex, session, outcomes);
-  gather(0.04, draw_doubles, session, outcomes);
-  fill_gaps(0.01, draw_doubles, session, outcomes);
-  gather(0.08, draw_level3, session, outcomes);
+  recall(session.fitted_products, session, outcomes);
+  recall(session.fitted_level3, session, outcomes);
+  gather(0.12, draw_real, session, outcomes);
+  gather(0.065, draw_complex, session, outcomes);
+  gather(0.03, draw_doubles, session, outcomes);
+  gather(0.04, draw_tf32, session, outcomes);
+  gather(0.015, draw_half, session, outcomes);
+  gather(0.03, draw_large_doubles, session, outcomes);
+  gather(0.05, draw_level3, session, outcomes);
+  gather(0.04, draw_double_level3, session, outcomes);
   gather(0.03, draw_reduction, session, outcomes);
-  auto& [single, doubles, tf32, half, residues, level3, reduction] = profile.hurdles;
-  for (double& hurdle : single) hurdle = rounded(hurdle_for_leads(outcomes[&hurdle]));
-  for (double& hurdle : level3) hurdle = rounded(hurdle_for_leads(outcomes[&hurdle]));
-  for (double& hurdle : doubles) hurdle = rounded(hurdle_for_sizes(outcomes[&hurdle], kAmpleUs));
-  for (double& hurdle : reduction) hurdle = rounded(hurdle_for_sizes(outcomes[&hurdle], kAmpleLength));
+  for_each_hurdle_list(profile.hurdles, [&](std::string_view name, auto& list) {
+    std::vector<std::vector<Outcome>> classes;
+    for (const double& hurdle : list) classes.push_back(outcomes[&hurdle]);
+    std::ranges::transform(hurdles_of(name, classes), list.begin(), rounded);
+  });
   profile.has_hurdles = true;
 }
 
 std::vector<GroupGain> measure_gains(Session& session) {
   session.announce("measuring the gain");
   std::vector<GroupGain> gains{{"large"}, {"medium"}, {"small"}, {"skinny"}, {"batched"}, {"layers"}};
-  add_gains(0.06, draw_real, session, gains);
-  add_gains(0.01, draw_complex, session, gains);
-  add_gains(0.005, draw_doubles, session, gains);
-  add_gains(0.02, draw_level3, session, gains);
-  add_gains(0.005, draw_reduction, session, gains);
+  add_gains(0.035, draw_real, session, gains);
+  add_gains(0.005, draw_complex, session, gains);
+  add_gains(0.004, draw_doubles, session, gains);
+  add_gains(0.008, draw_large_doubles, session, gains);
+  add_gains(0.005, draw_tf32, session, gains);
+  add_gains(0.003, draw_half, session, gains);
+  add_gains(0.01, draw_level3, session, gains);
+  add_gains(0.007, draw_double_level3, session, gains);
+  add_gains(0.003, draw_reduction, session, gains);
   std::erase_if(gains, [](const GroupGain& gain) { return gain.calls == 0; });
   return gains;
 }
