@@ -1,4 +1,6 @@
 file(GLOB_RECURSE shared_sources CONFIGURE_DEPENDS *.h *.cuh *.cu *.cpp)
+# A GPU profile holds the hash too, and its hurdles are in the order of these rules' classes.
+list(APPEND shared_sources ${PROJECT_SOURCE_DIR}/shim/policy/builtin_rules.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_sources})
 set(interface_hash "")
 foreach(source IN LISTS shared_sources)

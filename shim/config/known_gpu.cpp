@@ -127,6 +127,10 @@ KnownGpu look_up_gpu(const GpuFacts& gpu, const Options& options) {
     if (!of_other_builds.empty()) return from_file(path = of_other_builds.back(), gpu, options);
     if (named) throw FileMistake{0, "the folder has no " + profile_file_name(gpu, options)};
     return {built_in};
+  } catch (const StaleProfile& stale) {
+    DeviceInfo info = unmeasured(gpu, options);
+    if (lowercase(stale.gpu) == lowercase(trimmed(gpu.name))) info.left_out = stale.not_passed;
+    return {.info = info, .problem = "GPU profile " + stale.in(path)};
   } catch (const FileMistake& mistake) {
     return {.info = unmeasured(gpu, options), .problem = "GPU profile " + mistake.in(path)};
   }

@@ -98,6 +98,18 @@ KernelSet kernels_left_out(const toml::array& passed, const GpuProfile& gpu) {
   return left_out;
 }
 
+// It may name kernels that are gone.
+StaleProfile stale_profile(const toml::table& table, const std::string& kernels) {
+  StaleProfile stale{{0, "it is stale: it measured kernel set " + in_quotes(kernels) + ", and this gemmshim has " +
+                             in_quotes(kernel_set_name())},
+                     table["gpu"].value_or(std::string())};
+  if (const toml::array* passed = table["passed"].as_array()) {
+    stale.not_passed = ~KernelSet{0};
+    for (const toml::node& entry : *passed) stale.not_passed &= ~kernel_bit(entry.value_or(std::string_view()));
+  }
+  return stale;
+}
+
 void read_rates(Section rates, GpuProfile& gpu) {
   gpu.memory_bytes_per_us = rates.number("memory_bytes_per_us", kRate);
   gpu.cache.size = static_cast<float>(rates.number("cache_size", kRate));
@@ -123,8 +135,7 @@ SavedProfile parse_profile(std::string_view bytes) {
   Section file(table);
   file.count("format");
   if (const std::string kernels = file.text("kernel_set"); lowercase(trimmed(kernels)) != kernel_set_name())
-    throw FileMistake{0, "it is stale: it measured kernel set " + in_quotes(kernels) + ", and this gemmshim has " +
-                             in_quotes(kernel_set_name())};
+    throw stale_profile(table, kernels);
 
   SavedProfile saved{.gpu{.models = gpu_profiles().front().models}};
   GpuProfile& gpu = saved.gpu;

@@ -138,6 +138,11 @@ TEST_F(SavedProfiles, KeepAKernelThatDidNotPassOutOfEveryMode) {
     EXPECT_THAT(two_calls({{"GEMMSHIM_MODE", mode}}).calls({"route"}), ElementsAre("custom", "vendor"));
 }
 
+TEST_F(SavedProfiles, KeepAKernelThatDidNotPassOutOnceTheyAreStale) {
+  write_file(path_, with(with(calibrated_text(), kernel_set_name(), "0"), "\"reduce_one_launch\"", "\"gone\""));
+  EXPECT_THAT(two_calls({{"GEMMSHIM_MODE", "custom"}}).calls({"route"}), ElementsAre("custom", "vendor"));
+}
+
 TEST_F(SavedProfiles, AreUsedByExplain) {
   const Json found(gemmshim({"explain", "--json", "4096x4096x4096"}, "", on_the_card()).out);
   EXPECT_EQ(found.text("/gpu_profile"), path_);
