@@ -24,9 +24,9 @@ constexpr TileShape kShapeAt = kVariants[kIndex].tile;
 template <class T, int kIndex>
 __global__ __launch_bounds__(kShapeAt<kIndex>.threads(), kShapeAt<kIndex>.blocks_on_sm) void fp64_tiled(
     const __grid_constant__ Arguments arguments) {
-  using Chains = TileSums<T, kShapeAt<kIndex>>;
+  using Sums = TileSums<T, kShapeAt<kIndex>, std::conditional_t<kVariants[kIndex].compensated, CompensatedSum, double>>;
   constexpr TileShape kShape = kShapeAt<kIndex>;
-  constexpr TileSides kSides = Chains::kSides;
+  constexpr TileSides kSides = Sums::kSides;
   extern __shared__ __align__(128) std::byte tiled_shared[];
   const StridedGemm& gemm = arguments.gemm;
   const TilePlace place = arguments.order.place(blockIdx.x);
@@ -35,19 +35,8 @@ __global__ __launch_bounds__(kShapeAt<kIndex>.threads(), kShapeAt<kIndex>.blocks
   if (missed(arguments.turn) || !(is_wanted(tile.rows - 1, 0) || is_wanted(0, tile.columns - 1))) return;
   epilogue_of<T>(gemm, place, kSides).prefetch_c(threadIdx.x, kShape.threads());
 
-  constexpr bool kCompensates = kVariants[kIndex].summing == Summing::compensated_chains_of_4;
-  TileSums<T, kShapeAt<kIndex>, std::conditional_t<kCompensates, CompensatedSum, double>> sums;
-  if constexpr (kVariants[kIndex].summing == Summing::one_chain) {
-    sums.add_terms(gemm, tile, 0, depth_to_sum<T>(gemm), tiled_shared);
-  } else {
-    Chains chains;
-    int summed = 0;
-    chains.add_terms(gemm, tile, 0, depth_to_sum<T>(gemm), tiled_shared, [&](bool ends_stage) {
-      if (ends_stage) summed += kShape.depth;
-      if (kCompensates || (ends_stage && (summed & (arguments.chain_depth - 1)) == 0)) chains.move_to(sums);
-    });
-    if (!kCompensates) chains.move_to(sums);
-  }
+  Sums sums;
+  sums.add_in_chains(gemm, tile, 0, depth_to_sum<T>(gemm), arguments.chain_depth, tiled_shared);
   sums.store(epilogue_of<T>(gemm, place, kSides), arguments.conjugated, is_wanted);
 }
 
@@ -64,7 +53,7 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
                             .side = problem.d.structure == Structure::general ? 0
                                     : problem.d.upper                         ? -1
                                                                               : 1,
-                            .chain_depth = chain_depth(problem.k),
+                            .chain_depth = plan.chain_depth,
                             .turn = launch.turn};
   const Grid grid{rows * columns * problem.batch, shape.threads(), shape.shared_bytes()};
   return status_of_only_launch(with_type<kTypes>(problem.type, [&]<class T>(T) {

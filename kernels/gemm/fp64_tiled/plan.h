@@ -15,30 +15,21 @@ namespace gemmshim::fp64_tiled {
 
 inline constexpr TypeSet kTypes = type_set(Type::f64, Type::c64);
 
-// How k is summed. The largest tiles leave no registers for totals beside their chains.
-enum class Summing { one_chain, long_chains, compensated_chains_of_4 };
-
 struct Variant {
   TileShape tile;
-  Summing summing;
+  bool compensated = false;
 };
 
-inline constexpr std::array kVariants{Variant{kLargeTile, Summing::one_chain}, Variant{kOblongTile, Summing::one_chain},
-                                      Variant{kMediumTile, Summing::long_chains},
-                                      Variant{kSmallTile, Summing::long_chains},
-                                      Variant{kSmallTile, Summing::compensated_chains_of_4}};
+inline constexpr std::array kVariants{Variant{kTallTile}, Variant{kMediumTile}, Variant{kOblongTile},
+                                      Variant{kSmallTile}, Variant{kSmallTile, true}};
 
 // In so short a plain sum, any order but cuBLAS's own is less accurate on some data. fp64_shallow takes these.
 inline constexpr int kMostDepthDeclined = 16;
 
 struct Plan {
   int variant = 0;  // in kVariants
+  int chain_depth = 32;
 };
-
-// Chains of about 2 sqrt(k) terms err less than cuBLAS's sums, unless it divides k among very many blocks.
-constexpr int chain_depth(std::int64_t k) {
-  return std::max(32, 2 << static_cast<int>(std::bit_width(static_cast<std::uint64_t>(k)) - 1) / 2);
-}
 
 // Of a product of parts.
 constexpr std::int64_t tile_count(const GemmProblem& problem, const TileShape& tile) {
@@ -47,9 +38,13 @@ constexpr std::int64_t tile_count(const GemmProblem& problem, const TileShape& t
   return problem.batch * (problem.d.structure == Structure::general ? all : (all + all / rows) / 2);
 }
 
-// cuBLAS sums all of k in one chain where it has tiles for every SM, and k is not so deep that dividing it pays.
-constexpr bool may_sum_in_one_chain(const GemmProblem& problem, const DeviceInfo& device) {
-  return problem.k <= 2048 && tile_count(product_of_parts(problem), kLargeTile) >= device.sm_count * 3 / 4;
+// Chains of about 2 sqrt(k) terms err less than cuBLAS's sums, unless it divides k among very many blocks. With a
+// result that fills the GPU it divides k into three at most, and longer chains save a few percent.
+constexpr int chain_depth(const GemmProblem& problem, const DeviceInfo& device) {
+  const auto k = static_cast<std::uint32_t>(std::max<std::int64_t>(problem.k, 256));
+  const auto balanced = 2U << (std::bit_width(k) - 1) / 2;
+  const bool fills_gpu = tile_count(product_of_parts(problem), kTallTile) >= std::int64_t{2} * device.sm_count;
+  return static_cast<int>(std::max(balanced, fills_gpu ? std::min(std::bit_floor(k / 8), 128U) : 0));
 }
 
 // Where the result is narrow or small, cuBLAS divides k more finely than long chains do.
@@ -78,14 +73,6 @@ struct Model {
   double memory_factor;
 };
 
-inline constexpr Model kFirstModel{{{{3, 2, 0.076}, {3, 2, 0.076}},
-                                    {{2.5, 1.5, 0.042}, {0.8, 0.5, 0.039}},
-                                    {{1.5, 0.8, 0.023}, {0.4, 0.3, 0.022}},
-                                    {{1, 0.5, 0.008}, {0.15, 0.1, 0.008}},
-                                    {{1, 0.5, 0.024}, {0.15, 0.1, 0.021}}},
-                                   2,
-                                   1.1};
-
 constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
                               const Plan& plan) {
   const TileShape& tile = kVariants[plan.variant].tile;
@@ -108,14 +95,13 @@ template <class Visitor>
 constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& device,
                              Visitor offer) {
   for (int index = 0; index < std::ssize(kVariants); ++index) {
-    const Summing summing = kVariants[index].summing;
-    if ((summing == Summing::compensated_chains_of_4) != needs_compensation(problem)) continue;
-    if (summing != Summing::one_chain || may_sum_in_one_chain(problem, device)) offer(Plan{index});
+    if (kVariants[index].compensated == needs_compensation(problem)) offer(Plan{index, chain_depth(problem, device)});
   }
 }
 
 inline Fit fit(const Model& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t /*scratch_cap*/) {
-  if (!fits_strided_gemm(problem) || tile_count(product_of_parts(problem), kSmallTile) > kMostWorkItems / 2)
+  if (problem.a.structure != Structure::general || problem.b.structure != Structure::general ||
+      !fits_strided_gemm(problem) || tile_count(product_of_parts(problem), kSmallTile) > kMostWorkItems / 2)
     return {Decline::shape};
   // Hopper has fp64_mma for compensated sums, which also divides k among blocks.
   if (problem.k <= kMostDepthDeclined || (device.compute_capability == 90 && needs_compensation(problem)))

@@ -1,8 +1,8 @@
 // How a stage of one operand lies in shared memory, and how it gets there.
 //
-// The layout is the same for any layout in global memory, as each entry is copied by itself. So one kernel takes all
-// transposes and any alignment. The unit is a slot of 16 bytes: a complex entry, or the real entries of rows i and
-// i + 8. A stage is a line of slots for each l, permuted within eights so that no access has a bank conflict.
+// The unit is a slot of 16 bytes: a complex entry, or the real entries of rows i and i + 8. A stage is made of squares
+// of 8 slots by 8 values of l. Only within those does the layout follow that in global memory, and each entry is copied
+// by itself, so one kernel takes all transposes and any alignment.
 #pragma once
 
 #include "kernels/gemm/common/complex.cuh"
@@ -14,10 +14,13 @@ namespace gemmshim::fp64_tiled {
 inline constexpr int kSlotBytes = 16;
 inline constexpr int kGroupLines = 16;  // real lines in eight slots, and along a side of what a warp multiplies at once
 
-// Of a slot, in a stage of kLines real lines.
+// Of a slot, in a stage of kLines real lines. Neighbours in global memory share 128 bytes, without which copies took up
+// to twice as long. They are permuted there so that no access has a bank conflict.
 template <int kLines>
-constexpr int slot_offset(int slot, int l) {
-  return (l * (kLines / 2) + (slot ^ (l % 4 * 2 + l / 4 % 2))) * kSlotBytes;
+constexpr int slot_offset(unsigned slot, unsigned l, bool along_k = false) {
+  const unsigned square = l / 8 * (kLines / kGroupLines) + slot / 8;
+  const unsigned place = along_k ? slot % 8 * 8 + (l % 8 ^ slot % 2 * 4) : l % 8 * 8 + (slot % 8 ^ l % 4 * 2);
+  return static_cast<int>(square * 64 + place) * kSlotBytes;
 }
 
 // The block's threads copy 16 rows at a time, at 8 or 16 values of l.
@@ -39,7 +42,8 @@ class StageCopier {
     l_ = view.along_k ? thread % 8 + sixteen % (kPassDepth / 8) * 8 : sixteen;
     rows_ = rows - i;
     next_ = matrix + view.index(row + i, first + l_);
-    offset_ = kParts<T> == 2 ? slot_offset<kLines>(i, l_) : slot_offset<kLines>(i % 8, l_) + i / 8 * int{sizeof(T)};
+    offset_ = kParts<T> == 2 ? slot_offset<kLines>(i, l_, view.along_k)
+                             : slot_offset<kLines>(i % 8, l_, view.along_k) + i / 8 * int{sizeof(T)};
   }
 
   // One of kShares shares of the next stage, which goes to `stage`. Zeros stand for all past `depth`, and past the
@@ -76,11 +80,11 @@ class FragmentLoader {
  public:
   using Fragment = double2[kWarpLines / kGroupLines];
 
-  __device__ __forceinline__ explicit FragmentLoader(int first_line) {
+  __device__ __forceinline__ FragmentLoader(const View& view, int first_line) {
     const int lane = threadIdx.x % kWarp;
 #pragma unroll
     for (int odd = 0; odd < 2; ++odd)
-      offsets_[odd] = slot_offset<kLines>(first_line / 2 + lane / 4, 4 * odd + lane % 4);
+      offsets_[odd] = slot_offset<kLines>(first_line / 2 + lane / 4, 4 * odd + lane % 4, view.along_k);
   }
 
   __device__ __forceinline__ void load(Fragment& fragment, const std::byte* stage, int step) const {

@@ -23,9 +23,10 @@ struct TileShape {
 };
 
 // None takes over 96 KB of shared memory, which every GPU from Ampere on has.
-inline constexpr TileShape kLargeTile{128, 128, 64, 32, 16, 3, 1};
-inline constexpr TileShape kOblongTile{128, 64, 64, 32, 16, 3, 2};
+inline constexpr TileShape kLargeTile{128, 128, 64, 32, 16, 3, 1};  // its registers hold only one chain for each sum
+inline constexpr TileShape kTallTile{128, 64, 32, 32, 16, 4, 1};
 inline constexpr TileShape kMediumTile{64, 64, 32, 32, 16, 4, 2};
+inline constexpr TileShape kOblongTile{64, 32, 32, 16, 32, 3, 3};
 inline constexpr TileShape kSmallTile{32, 32, 16, 16, 32, 3, 3};
 
 }  // namespace gemmshim::fp64_tiled

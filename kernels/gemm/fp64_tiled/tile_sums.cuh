@@ -1,7 +1,8 @@
 // A block's sums of one tile of an FP64 or complex FP64 product, on the FP64 tensor cores of any GPU from Ampere on.
 //
-// Each sum is a plain chain of multiply-adds in the order of k, as in cuBLAS, so its bits depend on nothing but its two
-// lines. A complex entry has four (the product of parts), which keeps X X^H exactly Hermitian.
+// Every sum takes its terms in the order of k, so its bits depend on nothing but its two lines. One long chain of
+// multiply-adds would not do: cuBLAS may divide k at any size, and then errs less. A complex entry has four sums (the
+// product of parts), which keeps X X^H exactly Hermitian.
 #pragma once
 
 #include "kernels/gemm/common/epilogue.cuh"
@@ -11,12 +12,9 @@
 
 namespace gemmshim::fp64_tiled {
 
-// For a block of kShape.threads() threads. They start as zeros. Those that only hold totals may be compensated.
+// For a block of kShape.threads() threads. They start as zeros. Sum is double or CompensatedSum.
 template <class T, const TileShape& kShape, class Sum = double>
 class TileSums {
-  template <class, const TileShape&, class>
-  friend class TileSums;
-
   static constexpr int kRows = kShape.rows;
   static constexpr int kColumns = kShape.columns;
   static constexpr int kWarpRows = kShape.warp_rows;
@@ -26,9 +24,12 @@ class TileSums {
   static constexpr int kStageBytes = kShape.stage_bytes();
   static constexpr int kThreads = kShape.threads();
   static constexpr int kSteps = kDepth / 4;
+  static constexpr bool kCompensates = std::is_same_v<Sum, CompensatedSum>;
 
   using LoaderOfA = FragmentLoader<kRows, kWarpRows>;
   using LoaderOfB = FragmentLoader<kColumns, kWarpColumns>;
+
+  using Chains = double[kWarpRows / 8][kWarpColumns / 8][2];
 
   struct Fragments {
     typename LoaderOfA::Fragment a;
@@ -40,82 +41,26 @@ class TileSums {
   static constexpr int kLaneRows = kWarpRows / kParts<T> / 8;
   static constexpr int kLaneColumns = kWarpColumns / kParts<T> / 4;
 
-  // Adds `depth` terms from `first` on, which may be none. The whole block calls it, with kShape.shared_bytes() bytes
-  // of shared memory that no thread is still using, aligned to 16. They are free again when it returns.
+  // Adds `depth` terms from `first` on, which may be none. They are summed apart in chains of `chain_depth`, a multiple
+  // of kShape.depth, or for compensated sums in chains of four. The whole block calls it, with kShape.shared_bytes() of
+  // shared memory that no thread is still using, aligned to 128. They are free again when it returns.
+  __device__ __forceinline__ void add_in_chains(const StridedGemm& gemm, const TileExtent& tile, int first, int depth,
+                                                int chain_depth, std::byte* shared) {
+    Chains chains = {};
+    multiply_stages(chains, gemm, tile, first, depth, chain_depth, shared, [&] {
+#pragma unroll
+      for (int i = 0; i < kWarpRows / 8; ++i) {
+#pragma unroll
+        for (int j = 0; j < kWarpColumns / 4; ++j)
+          add_to(at_[i][j / 2][j % 2], Sum{std::exchange(chains[i][j / 2][j % 2], 0)});
+      }
+    });
+  }
+
+  // The same straight into the sums, as one chain.
   __device__ __forceinline__ void add_terms(const StridedGemm& gemm, const TileExtent& tile, int first, int depth,
                                             std::byte* shared) {
-    add_terms(gemm, tile, first, depth, shared, [](bool) {});
-  }
-
-  // `after_step(ends_stage)` is called after every four terms.
-  template <class AfterStep>
-  __device__ __forceinline__ void add_terms(const StridedGemm& gemm, const TileExtent& tile, int first, int depth,
-                                            std::byte* shared, AfterStep after_step) {
-    if (depth <= 0) return;
-    constexpr int kOffsetOfB = kRows * kDepth * sizeof(double);
-    StageCopier<T, kRows, kDepth, kThreads> a(gemm.a, matrix_of<T>(gemm.a, gemm.pointer_arrays, tile.batch), tile.row,
-                                              tile.rows, first);
-    StageCopier<T, kColumns, kDepth, kThreads> b(gemm.b, matrix_of<T>(gemm.b, gemm.pointer_arrays, tile.batch),
-                                                 tile.column, tile.columns, first);
-    // Copies are spread over all steps of a stage but the last, so that the tensor cores never wait for their issue.
-    constexpr int kShares = kSteps - 1;
-    const auto copy_share = [&](int share, int stage, int left) {
-      a.template copy_share<kShares>(share, ptx::shared_address(shared) + stage, left);
-      b.template copy_share<kShares>(share, ptx::shared_address(shared) + stage + kOffsetOfB, left);
-      if (share < kShares - 1) return;
-      ptx::commit_quads();
-      a.advance();
-      b.advance();
-    };
-    const LoaderOfA loader_of_a(warp_row());
-    const LoaderOfB loader_of_b(warp_column());
-    const auto load = [&](Fragments& fragments, int stage, int step) {
-      if (step == 0) {
-        ptx::wait_for_quads_but<kStages - 2>();
-        __syncthreads();
-      }
-      loader_of_a.load(fragments.a, shared + stage, step);
-      loader_of_b.load(fragments.b, shared + stage + kOffsetOfB, step);
-    };
-
-#pragma unroll 1
-    for (int stage = 0; stage < kStages - 1; ++stage) {
-#pragma unroll
-      for (int share = 0; share < kShares; ++share) copy_share(share, stage * kStageBytes, depth - stage * kDepth);
-    }
-    Fragments fragments[2];
-    load(fragments[0], 0, 0);
-    int vacant = (kStages - 1) * kStageBytes;
-    int current = 0;
-#pragma unroll 1
-    for (int left = depth; left > 0; left -= kDepth) {
-#pragma unroll
-      for (int step = 0; step < kSteps; ++step) {
-        if (step == kSteps - 1) {
-          vacant = current;
-          current = current == (kStages - 1) * kStageBytes ? 0 : current + kStageBytes;
-        }
-        load(fragments[(step + 1) % 2], current, (step + 1) % kSteps);
-        if (step < kShares) copy_share(step, vacant, left - (kStages - 1) * kDepth);
-        multiply(fragments[step % 2]);
-        after_step(step == kSteps - 1);
-      }
-    }
-    ptx::wait_for_quads();
-    __syncthreads();
-  }
-
-  // Adds these sums to `totals`, and starts them anew.
-  template <class Total>
-  __device__ __forceinline__ void move_to(TileSums<T, kShape, Total>& totals) {
-#pragma unroll
-    for (int i = 0; i < kWarpRows / 8; ++i) {
-#pragma unroll
-      for (int j = 0; j < kWarpColumns / 4; ++j) {
-        add_to(totals.at_[i][j / 2][j % 2], Total{at_[i][j / 2][j % 2]});
-        at_[i][j / 2][j % 2] = 0;
-      }
-    }
+    multiply_stages(at_, gemm, tile, first, depth, depth, shared, [] {});
   }
 
   // Where this thread's entry (i, j) lies in the tile.
@@ -124,7 +69,7 @@ class TileSums {
 
   __device__ __forceinline__ T entry(int i, int j, Conjugation conjugated) const {
     const auto sum = [&](int of_a, int of_b) { return at_[kParts<T> * i + of_a][j / 2 * kParts<T> + of_b][j % 2]; };
-    if constexpr (std::is_same_v<Sum, CompensatedSum>) {
+    if constexpr (kCompensates) {
       return rounded_entry<T>(sum, 0, 0, conjugated);
     } else if constexpr (kParts<T> == 2) {
       const auto signed_as = [](bool negated, double x) { return negated ? -x : x; };
@@ -152,13 +97,76 @@ class TileSums {
   __device__ static int warp_row() { return threadIdx.x / kWarp % (kRows / kWarpRows) * kWarpRows; }
   __device__ static int warp_column() { return threadIdx.x / kWarp / (kRows / kWarpRows) * kWarpColumns; }
 
-  __device__ __forceinline__ void multiply(const Fragments& fragments) {
+  template <class EndChain>
+  __device__ __forceinline__ static void multiply_stages(Chains& chains, const StridedGemm& gemm,
+                                                         const TileExtent& tile, int first, int depth, int chain_depth,
+                                                         std::byte* shared, EndChain end_chain) {
+    if (depth <= 0) return;
+    constexpr int kOffsetOfB = kRows * kDepth * sizeof(double);
+    StageCopier<T, kRows, kDepth, kThreads> a(gemm.a, matrix_of<T>(gemm.a, gemm.pointer_arrays, tile.batch), tile.row,
+                                              tile.rows, first);
+    StageCopier<T, kColumns, kDepth, kThreads> b(gemm.b, matrix_of<T>(gemm.b, gemm.pointer_arrays, tile.batch),
+                                                 tile.column, tile.columns, first);
+    // Copies are spread over all steps of a stage but the last, so that the tensor cores never wait for their issue.
+    constexpr int kShares = kSteps - 1;
+    const auto copy_share = [&](int share, int stage, int left) {
+      a.template copy_share<kShares>(share, ptx::shared_address(shared) + stage, left);
+      b.template copy_share<kShares>(share, ptx::shared_address(shared) + stage + kOffsetOfB, left);
+      if (share < kShares - 1) return;
+      ptx::commit_quads();
+      a.advance();
+      b.advance();
+    };
+    const LoaderOfA loader_of_a(gemm.a, warp_row());
+    const LoaderOfB loader_of_b(gemm.b, warp_column());
+    const auto load = [&](Fragments& fragments, int stage, int step) {
+      if (step == 0) {
+        ptx::wait_for_quads_but<kStages - 2>();
+        __syncthreads();
+      }
+      loader_of_a.load(fragments.a, shared + stage, step);
+      loader_of_b.load(fragments.b, shared + stage + kOffsetOfB, step);
+    };
+
+#pragma unroll 1
+    for (int stage = 0; stage < kStages - 1; ++stage) {
+#pragma unroll
+      for (int share = 0; share < kShares; ++share) copy_share(share, stage * kStageBytes, depth - stage * kDepth);
+    }
+    Fragments fragments[2];
+    load(fragments[0], 0, 0);
+    int vacant = (kStages - 1) * kStageBytes;
+    int current = 0;
+#pragma unroll 1
+    for (int left = depth; left > 0;) {
+#pragma unroll 1
+      for (const int end = max(left - chain_depth, 0); left > end; left -= kDepth) {
+#pragma unroll
+        for (int step = 0; step < kSteps; ++step) {
+          if (step == kSteps - 1) {
+            vacant = current;
+            current = current == (kStages - 1) * kStageBytes ? 0 : current + kStageBytes;
+          }
+          load(fragments[(step + 1) % 2], current, (step + 1) % kSteps);
+          if (step < kShares) copy_share(step, vacant, left - (kStages - 1) * kDepth);
+          multiply(chains, fragments[step % 2]);
+          if (kCompensates) end_chain();
+        }
+      }
+      if (!kCompensates) end_chain();
+    }
+    ptx::wait_for_quads();
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ static void multiply(Chains& chains, const Fragments& fragments) {
 #pragma unroll
     for (int i = 0; i < kWarpRows / kGroupLines; ++i) {
 #pragma unroll
       for (int j = 0; j < kWarpColumns / 8; ++j) {
         const double2& b = fragments.b[j / 2];
-        ptx::mma_f64(at_[2 * i][j], at_[2 * i + 1][j], fragments.a[i].x, fragments.a[i].y, j % 2 == 0 ? b.x : b.y);
+        ptx::mma_f64(chains[2 * i][j], chains[2 * i + 1][j], fragments.a[i].x, fragments.a[i].y,
+                     j % 2 == 0 ? b.x : b.y);
       }
     }
   }
