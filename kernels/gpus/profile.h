@@ -61,10 +61,6 @@ struct CostModels {
 #undef GEMMSHIM_MEMBER
   Level3Model level3;
   Level3VendorModel level3_vendor;
-
-  [[nodiscard]] constexpr const VendorModel& of_vendor(Type type) const {
-    return is_complex(type) ? complex_vendor : vendor;
-  }
 };
 
 // Calls `visit` with the name and the model of cuBLAS's time for such a product.

@@ -56,10 +56,9 @@ struct VendorModel {
 
 // SGEMM with TF32 allowed. Tensor cores read TF32 only along k, so the other layouts are transposed on the way.
 struct Tf32VendorModel {
-  VendorModel plain;
-  double layout_factors[4];  // on the time of a term: NN, TN, NT and TT
-  double unaligned_factor;   // in place of those
-  double unaligned_reading;  // on the time to read the operands
+  VendorModel aligned;
+  VendorModel unaligned;
+  double layout_factors[4];  // on the time of an aligned product's term: NN, TN, NT and TT
 };
 
 // FP16 or BF16, where a leading dimension keeps cuBLAS from its fastest kernels.
@@ -126,13 +125,16 @@ constexpr double vendor_us(const VendorModel& model, const GemmProblem& problem,
 }
 
 constexpr double vendor_us(const Tf32VendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {
-  // A vector never goes to tensor cores.
-  if (std::min(problem.m, problem.n) == 1 || has_few_columns(problem)) return vendor_us(model.plain, problem, device);
-  VendorModel::OfKind costs = model.plain.kinds[static_cast<int>(vendor_kind(problem))];
-  const int layout = (problem.a.transposed() ? 1 : 0) + (problem.b.transposed() ? 2 : 0);
-  costs.term_ps *= has_aligned_lds(problem) ? model.layout_factors[layout] : model.unaligned_factor;
-  if (!has_aligned_lds(problem)) costs.memory_factor *= model.unaligned_reading;
-  return vendor_us(costs, model.plain.c_factor, problem, device);
+  const bool aligned = has_aligned_lds(problem);
+  const VendorModel& by_kind = aligned ? model.aligned : model.unaligned;
+  // These never go to tensor cores.
+  if (std::min(problem.m, problem.n) == 1 || has_few_columns(problem)) return vendor_us(by_kind, problem, device);
+  GemmProblem of_its_kind = problem;
+  if (std::min(problem.m, problem.n) >= 256) of_its_kind.batch = 1;  // large matrices get the same tiles in a batch
+  VendorModel::OfKind costs = by_kind.kinds[static_cast<int>(vendor_kind(of_its_kind))];
+  if (aligned)
+    costs.term_ps *= model.layout_factors[(problem.a.transposed() ? 1 : 0) + (problem.b.transposed() ? 2 : 0)];
+  return vendor_us(costs, by_kind.c_factor, problem, device);
 }
 
 constexpr double vendor_us(const HalfVendorModel& model, const GemmProblem& problem, const DeviceInfo& device) {

@@ -19,8 +19,10 @@ constexpr double vendor_host_us(const GemmProblem& problem, const GpuProfile& gp
 // How far our estimate must be ahead: more where the models are least sure, and where both sides run near the speed of
 // memory. docs/performance.md says how often a routed shape still loses.
 constexpr double needed_lead(const GemmProblem& problem, const GpuProfile& gpu) {
-  if (is_complex(problem.type)) return 1.15;                       // our kernels' models are fitted on real products
-  if (problem.allows_tf32 || is_half(problem.a.type)) return 1.2;  // cuBLAS's time jumps with its choice of tiles
+  if (is_complex(problem.type)) return 1.15;  // our kernels' models are fitted on real products
+  // On tensor cores cuBLAS's time jumps with its choice of tiles, least in a large, deep product.
+  if (is_half(problem.a.type)) return 1.2;
+  if (problem.allows_tf32) return problem.k >= 512 && problem.m * problem.n >= 1 << 20 ? 1.1 : 1.2;
   if (is_matrix_by_vector(problem)) return gpu.matrix_by_vector_lead;
   if (vendor_kind(problem) == VendorKind::vector) return 1.2;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
