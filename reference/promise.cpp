@@ -32,6 +32,7 @@ std::vector<Breach> check_promise(DataKind kind, std::int64_t k, const Errors& o
     breaches.push_back(
         {2, fmt::format("Inf or NaN wrong in {} entries, {}", ours.misplaced, describe(ours.misplaced_sample))});
   }
+  if (narrowed && vendor.misplaced > 0) return breaches;  // its error is infinite
   if (!as_good_as_vendor(kind, ours, vendor)) {
     breaches.push_back({3, fmt::format("rms {:.3g} and largest {:.3g} against cuBLAS's {:.3g} and {:.3g}, {}",
                                        ours.rms(), ours.largest, vendor.rms(), vendor.largest, describe(ours.worst))});

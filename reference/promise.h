@@ -9,6 +9,7 @@
 // A call that allows TF32, or has a 16-bit result, is held to cuBLAS's result of the same call. Rule 1 also allows what
 // those formats round away, or else twice cuBLAS's largest error. Exact data counts as hard, and must give an exact
 // result where cuBLAS's is. Rule 3's floors stay in FP32's unit, so they let pass only a result of FP32's accuracy.
+// Where cuBLAS's result overflows and should not, only rules 1 and 2 are left.
 #pragma once
 
 #include <cstdint>

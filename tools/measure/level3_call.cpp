@@ -42,7 +42,7 @@ cublasStatus_t enqueue(void* symbol, cublasHandle_t handle, const Level3Problem&
 }  // namespace
 
 ScalarBytes scalar_bytes(const Scalar& scalar, Type type) {
-  if (!is_single(type)) return {scalar.real, scalar.imag};
+  if (!is_single(type)) return {{scalar.real, scalar.imag}};
   return std::bit_cast<ScalarBytes>(
       std::array<float, 4>{static_cast<float>(scalar.real), static_cast<float>(scalar.imag)});
 }

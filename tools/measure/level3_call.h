@@ -10,7 +10,10 @@
 namespace gemmshim {
 
 // A scalar as cuBLAS reads it. Its first part serves where the routine takes a real one.
-using ScalarBytes = std::array<double, 2>;
+struct alignas(ComplexDouble) ScalarBytes {
+  std::array<double, 2> parts;
+};
+
 ScalarBytes scalar_bytes(const Scalar& scalar, Type type);
 
 // A function that enqueues the problem, and throws if cuBLAS refuses it. The handle was made through the same door.

@@ -111,6 +111,14 @@ TEST(Tf32Products, MayLoseWhatTheVendorLosesAndNoBitMore) {
             std::set{3});
 }
 
+TEST(Tf32Products, MustNotOverflowWhereTheVendorDoes) {
+  const Errors vendor = errors_of<float>("tf32", Family::near_overflow,
+                                         [](double x) -> double { return static_cast<float>(rounded<11>(x)); });
+  EXPECT_EQ(rules_broken(Family::near_overflow, vendor, vendor), std::set{2});
+  EXPECT_EQ(rules_broken(Family::near_overflow, errors_of<float>("tf32", Family::near_overflow, rounded<11>), vendor),
+            std::set<int>{});
+}
+
 TEST(Tf32Products, MustBeExactWhereTheVendorIs) {
   const Errors vendor = errors_of<float>("tf32", Family::fixed_point, rounded<11>);
   EXPECT_EQ(vendor.inexact, 0);
