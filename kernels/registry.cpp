@@ -52,6 +52,14 @@ constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
     {"fma_tiled", fma, kFromTuring, kFp32, MODELLED(fma_tiled)},
     {"tf32_wgmma", one_piece, kHopper, kFp32, MODELLED(tf32_wgmma), {"split_direct", "fma_tiled", "fp64_mma"}},
     {"half_wgmma", half, kHopper, kHalfTypes, MODELLED(half_wgmma)},
+    {"residue_wgmma",
+     Arithmetic::residues,
+     kHopper,
+     kDoubleTypes,
+     MODELLED(residue_wgmma),
+     {"fp64_mma", "fp64_shallow"},
+     true},
+    {"residue_mma", Arithmetic::residues, kPortable, kDoubleTypes, MODELLED(residue_mma), {"fp64_shallow"}, true},
 });
 
 template <>

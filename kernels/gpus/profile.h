@@ -18,6 +18,8 @@
 #include "kernels/gemm/fp64_shallow/plan.h"
 #include "kernels/gemm/fp64_update/plan.h"
 #include "kernels/gemm/half_wgmma/plan.h"
+#include "kernels/gemm/residue_mma/plan.h"
+#include "kernels/gemm/residue_wgmma/plan.h"
 #include "kernels/gemm/split_direct/plan.h"
 #include "kernels/gemm/split_direct_mma/plan.h"
 #include "kernels/gemm/split_mma/plan.h"
@@ -43,7 +45,9 @@
   ROW(fp32_dots) \
   ROW(fp32_shallow) \
   ROW(tf32_wgmma) \
-  ROW(half_wgmma)
+  ROW(half_wgmma) \
+  ROW(residue_wgmma) \
+  ROW(residue_mma)
 // clang-format on
 
 namespace gemmshim {

@@ -67,7 +67,8 @@ class Trial {
   std::vector<Breach> judge(const std::vector<std::byte>& result) {
     const Errors errors = errors_of(result);
     std::vector<Breach> breaches = check_promise(kind(), operands_.plain().k, errors, {});
-    if (breaches.size() != 1 || breaches[0].rule != 3) return breaches;
+    const bool reduced = problem().allows_tf32 || has_half_operands(problem());
+    if (breaches.empty() || (!reduced && (breaches.size() > 1 || breaches[0].rule != 3))) return breaches;
     const Errors vendor_errors = errors_of(output_of(
         vendor().prepare(operands_.plain()), "cuBLAS | " + describe(drawn_) + " | " + describe(breaches) + " | "));
     return check_promise(kind(), operands_.plain().k, errors, vendor_errors);
@@ -75,7 +76,7 @@ class Trial {
 
   [[nodiscard]] bool canaries_are_whole(std::vector<std::byte> result) const {
     const GemmProblem& problem = operands_.plain();
-    const std::int64_t size = bytes_of(problem.type);
+    const std::int64_t size = bytes_of(stored_type(problem.type, problem.d));
     std::byte* d = result.data() + operands_.output().first_byte;
     for (std::int64_t index = 0; index < problem.batch; ++index) {
       for (std::int64_t column = 0; column < problem.n; ++column) {

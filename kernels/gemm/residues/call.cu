@@ -1,0 +1,157 @@
+// The launches of a product by residues, over its panels, slices and windows.
+//
+//   survey -> pack magnitudes -> product -> judge -> (pack residues -> product -> recover, for each window) -> second
+//   tier
+//
+// The host enqueues them all, whatever the data. Each finds on the GPU whether it has anything to do.
+#include "kernels/gemm/residues/guard.h"
+#include "kernels/gemm/residues/plan.h"
+#include "kernels/gemm/residues/product.cuh"
+
+namespace gemmshim::residues {
+namespace {
+
+template <class T>
+class Slice {
+ public:
+  Slice(const StridedGemm& gemm, Conjugation conjugated, Wanted wanted, EnqueueProduct product, const Launch& launch)
+      : squares_(squares_of(gemm)),
+        layout_(squares_, kParts<T>),
+        sizes_{kParts<T>, steps_of(gemm.k)},
+        product_(product),
+        launch_(launch),
+        panel_{.gemm = gemm,
+               .conjugated = conjugated,
+               .wanted = wanted,
+               .strips = {Divisor(squares_.rows), Divisor(squares_.columns)},
+               .turn = launch.turn,
+               .needs_guard = launch.counters,
+               .counts = at<Counts>(0),
+               .facts = {at<LineFacts>(layout_.facts),
+                         at<LineFacts>(layout_.facts) + squares_.rows * squares_.batch * kSquare},
+               .verdicts = at<Verdict>(layout_.verdicts),
+               .listed = at<ListedSquare>(layout_.listed),
+               .rejected = at<RejectedTile>(layout_.rejected),
+               .masks = at<Mask>(layout_.masks)} {}
+
+  [[nodiscard]] bool enqueue(const Windows& windows, int chain_depth) const {
+    const std::size_t of_b = layout_.planes + sizes_.packed(squares_.rows * squares_.batch, kParts<T>);
+    const PackedWindow magnitudes{{}, squares_, {at<std::byte>(layout_.planes), at<std::byte>(of_b)}, nullptr};
+    return enqueue_survey<T>(panel_, launch_) && multiply(magnitudes, {true, true}) &&
+           enqueue_judging<T>(panel_, launch_) && enqueue_windows(windows) &&
+           enqueue_second_tier<T>(panel_, chain_depth, launch_);
+  }
+
+ private:
+  template <class Part>
+  Part* at(std::size_t offset) const {
+    return reinterpret_cast<Part*>(reinterpret_cast<std::uintptr_t>(launch_.scratch) + offset);
+  }
+
+  bool enqueue_windows(const Windows& windows) const {
+    const Squares& size = windows.size;
+    const std::size_t of_b = layout_.planes + sizes_.packed(size.rows * size.batch, planes_of(kParts<T>));
+    const std::size_t of_sums = layout_.planes + sizes_.packed(size.strips(), planes_of(kParts<T>));
+    const std::int64_t down = ceil_div(squares_.rows, size.rows);
+    const std::int64_t across = ceil_div(squares_.columns, size.columns);
+    TilePlace packed{-1, -1, -1};
+    for (std::int64_t batch = 0; batch < squares_.batch; batch += size.batch) {
+      for (std::int64_t number = 0; number < down * across; ++number) {
+        const std::int64_t row = (windows.holds_a ? number / across : number % down) * size.rows;
+        const std::int64_t column = (windows.holds_a ? number % across : number / down) * size.columns;
+        const PackedWindow window{
+            {static_cast<int>(batch), static_cast<int>(row), static_cast<int>(column)},
+            {std::min(size.rows, squares_.rows - row), std::min(size.columns, squares_.columns - column),
+             std::min(size.batch, squares_.batch - batch)},
+            {at<std::byte>(layout_.planes), at<std::byte>(of_b)},
+            at<std::byte>(of_sums)};
+        if (!panel_.wanted.meets(row * kSquare, column * kSquare, window.size.rows * kSquare,
+                                 window.size.columns * kSquare))
+          continue;
+        if (!multiply(window,
+                      {batch != packed.batch || row != packed.row, batch != packed.batch || column != packed.column}) ||
+            !enqueue_recovery<T>(panel_, window, launch_))
+          return false;
+        packed = window.corner;
+      }
+    }
+    return true;
+  }
+
+  bool multiply(const PackedWindow& window, const bool (&stale)[2]) const {
+    static constexpr ProductArguments kWithModuli = [] {
+      ProductArguments arguments{};
+      for (int plane = 0; plane < planes_of(kParts<T>); ++plane) {
+        const unsigned modulus = kModuli<kParts<T>>[plane / kParts<T>];
+        arguments.moduli[plane] = {modulus_of(modulus), byte_weights(modulus).low};
+      }
+      return arguments;
+    }();
+    ProductArguments arguments = kWithModuli;
+    arguments.window = window;
+    arguments.listed = panel_.listed;
+    arguments.counts = panel_.counts;
+    arguments.masks = panel_.masks;
+    arguments.turn = launch_.turn;
+    arguments.planes = window.planes(kParts<T>);
+    arguments.steps = sizes_.steps;
+    arguments.least_magnitude_sum = least_magnitude_sum<kParts<T>>(panel_.gemm.k);
+    return enqueue_packing<T>(panel_, window, stale, launch_) && product_(arguments, launch_);
+  }
+
+  Squares squares_;
+  ScratchLayout layout_;
+  PlaneSizes sizes_;
+  EnqueueProduct product_;
+  const Launch& launch_;
+  Panel panel_;
+};
+
+template <class T>
+StridedGemm slice_of(StridedGemm gemm, int slice, int slices) {
+  const auto start = static_cast<int>(slice_start(gemm.k, slice, slices));
+  gemm.k = static_cast<int>(slice_start(gemm.k, slice + 1, slices)) - start;
+  for (View* view : {&gemm.a, &gemm.b}) view->offset_bytes += view->index(0, start) * std::int64_t{sizeof(T)};
+  return as_summand(gemm, slice == 0, slice == slices - 1);
+}
+
+template <class T>
+LaunchStatus enqueue_slices(const GemmProblem& problem, const Plan& plan, const Division& division,
+                            EnqueueProduct product, const Launch& launch) {
+  const GemmProblem& size = division.panel;
+  const auto enqueue_slice = [&](const StridedGemm& gemm, Wanted wanted, const Launch& how) {
+    return Slice<T>(gemm, conjugation_of(problem), wanted, product, how).enqueue(division.windows, plan.chain_depth);
+  };
+  // While cuBLAS can still take the call.
+  Launch loading = launch;
+  loading.only_loads = true;
+  StridedGemm one_square = slice_of<T>(strided(problem), 0, plan.slices);
+  one_square.m = one_square.n = one_square.batch = 1;
+  if (!enqueue_slice(one_square, {}, loading)) return LaunchStatus::refused;
+  if (launch.only_loads) return LaunchStatus::enqueued;
+
+  const int side = problem.d.structure == Structure::general ? 0 : problem.d.upper ? -1 : 1;
+  for (std::int64_t batch = 0; batch < problem.batch; batch += size.batch) {
+    for (std::int64_t column = 0; column < problem.n; column += size.n) {
+      for (std::int64_t row = 0; row < problem.m; row += size.m) {
+        const StridedGemm panel = panel_at(problem, size, row, column, batch);
+        const Wanted wanted{side, static_cast<int>(row - column)};
+        for (int slice = 0; slice < plan.slices && wanted.meets(0, 0, panel.m, panel.n); ++slice) {
+          if (!enqueue_slice(slice_of<T>(panel, slice, plan.slices), wanted, launch)) return LaunchStatus::failed;
+        }
+      }
+    }
+  }
+  return LaunchStatus::enqueued;
+}
+
+}  // namespace
+
+LaunchStatus enqueue_call(const GemmProblem& problem, const Plan& plan, EnqueueProduct product, const Launch& launch) {
+  const std::optional<Division> division = divide_under(launch.scratch_cap, problem, plan);
+  if (!division) return LaunchStatus::refused;
+  return with_type<kTypes>(problem.type,
+                           [&]<class T>(T) { return enqueue_slices<T>(problem, plan, *division, product, launch); });
+}
+
+}  // namespace gemmshim::residues
