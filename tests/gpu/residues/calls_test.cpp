@@ -1,0 +1,108 @@
+// Every layout, scalar and epilogue, and the bits that programs rely on.
+#include <complex>
+
+#include "kernels/gemm/residues/plan.h"
+#include "tests/gpu/accuracy/dice.h"
+#include "tests/gpu/accuracy/trial.h"
+#include "tests/gpu/residues/cases.h"
+
+namespace gemmshim::test {
+namespace {
+
+class Calls : public OfBothTypes {
+ protected:
+  // A seeded call of any kernel's tests, in sizes that have edges in every direction and that the host can check.
+  static RandomCase drawn_case(std::uint64_t seed) {
+    RandomCase drawn = is_complex(GetParam()) ? random_complex_case(seed, GetParam()) : random_case(seed);
+    Dice dice(~seed);
+    GemmProblem problem = in_type(GetParam(), drawn.gemm.problem);
+    problem.m = dice.between(128, 300);
+    problem.n = dice.between(128, 280);
+    problem.k = dice.between(128, 300);
+    problem.batch = dice.among({1, 1, 2});
+    if (problem.activation == Activation::gelu) problem.activation = Activation::relu;
+    drawn.gemm.problem = with_dense_layout(problem, dice.among({0, 1, 4}));
+    drawn.gemm.problem.bias = {.type = problem.type, .ld = problem.m};
+    if (dice.one_in(3)) drawn.data.family = Family::triangular;  // both tiers in one tile
+    drawn.scratch_cap = dice.among<std::size_t>({kDefaultScratchCap, std::size_t(parts_of(problem.type)) << 22});
+    return drawn;
+  }
+
+  static Contender with_plan(const GemmKernel& kernel, const GemmProblem& problem, const residues::Plan& plan,
+                             std::size_t cap) {
+    const auto scratch =
+        std::make_shared<DeviceBuffer>(residues::divide_under(cap, problem, plan).value().scratch_bytes);
+    scratch->set_bytes(0xff);
+    return {std::string(kernel.name) + " in slices",
+            kernel_runner().prepare_plan(kernel, problem, AnyPlan(plan), scratch, cap)};
+  }
+
+  static void sweep(std::uint64_t first_seed, int count) {
+    for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
+      const RandomCase drawn = drawn_case(seed);
+      Trial trial(drawn);
+      const residues::Plan sliced{residues::steps_of(trial.problem().k), 2048};
+      trial.run(kernel_runner(), {contender(trial.problem(), drawn.scratch_cap),
+                                  with_plan(kernel(), trial.problem(), sliced, drawn.scratch_cap)});
+    }
+  }
+};
+
+TEST_P(Calls, AreRightAndTouchNothingElse) { sweep(0, 4); }
+
+using HeavyCalls = Calls;
+
+TEST_P(HeavyCalls, AreRightAndTouchNothingElse) { sweep(100, 40); }
+
+TEST_P(HeavyCalls, HaveTheSameBitsUnderAnyCapAndOnBothKernels) {
+  const GemmKernel& portable = *find_kernel<GemmProblem>("residue_mma");
+  for (const GemmCase& gemm :
+       {case_of("NC", 2900, 1300, 300), case_of("TN", 700, 3100, 1000), case_of("NN", 500, 300, 200, 9)}) {
+    for (const Family family : {Family::normal, Family::two_triangles}) {
+      GemmOperands operands(gemm, {family});
+      const GemmProblem& problem = operands.problem();
+      const auto plan = kernel().fit(problem, kernel_runner().gpu().info, kDefaultScratchCap).plan.as<residues::Plan>();
+      const auto whole = bits_from(contender(problem).enqueue, operands);
+      EXPECT_TRUE(bits_from(with_plan(portable, problem, plan, kDefaultScratchCap).enqueue, operands) == whole)
+          << shape_name(problem);
+      for (const std::size_t megabytes : {60, 25, 10}) {
+        EXPECT_TRUE(bits_from(contender(problem, megabytes * parts_of(GetParam()) << 20).enqueue, operands) == whole)
+            << shape_name(problem) << " under " << megabytes;
+      }
+    }
+  }
+}
+
+TEST_P(HeavyCalls, GiveAMatrixTimesItsAdjointThatIsHermitian) {
+  constexpr int kSide = 437;
+  const int parts = parts_of(GetParam());
+  for (const char* ops : {"NC", "CN"}) {
+    GemmOperands operands(case_of(ops, kSide, kSide, 600));
+    GemmProblem problem = operands.problem();
+    problem.b.data = problem.a.data;
+    problem.alpha = {-0.75};
+    const Contender product = contender(problem);
+    for (const FamilyInfo& family : families()) {
+      operands.fill({family.family});
+      product.enqueue();
+      const std::vector<double> d = operands.output().buffer.download<double>();
+      const auto entry = [&](int i, int j) {
+        return std::complex(d[parts * (j * kSide + i)], parts == 2 ? d[2 * (j * kSide + i) + 1] : 0);
+      };
+      int unlike = 0;
+      for (int e = 0; e < kSide * kSide; ++e) {
+        const std::complex<double> own = entry(e % kSide, e / kSide);
+        unlike +=
+            std::isfinite(own.real()) && std::isfinite(own.imag()) && own != std::conj(entry(e / kSide, e % kSide)) ? 1
+                                                                                                                    : 0;
+      }
+      EXPECT_EQ(unlike, 0) << ops << ' ' << family.name;
+    }
+  }
+}
+
+GEMMSHIM_FOR_BOTH_TYPES(Calls);
+GEMMSHIM_FOR_BOTH_TYPES(HeavyCalls);
+
+}  // namespace
+}  // namespace gemmshim::test
