@@ -12,10 +12,10 @@ namespace gemmshim::residues {
 // Pairwise coprime, and the largest that fit a byte.
 template <int kParts>
 inline constexpr auto kModuli = std::to_array<unsigned>({256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217,
-                                                         211, 199});
+                                                         211, 199, 197});
 template <>
 inline constexpr auto kModuli<2> = std::to_array<unsigned>({241, 233, 229, 221, 205, 197, 193, 181, 173, 157, 149, 137,
-                                                            113, 109, 101});
+                                                            113, 109, 101, 97});
 
 constexpr int planes_of(int parts) { return static_cast<int>(parts == 1 ? kModuli<1>.size() : 2 * kModuli<2>.size()); }
 

@@ -1,7 +1,8 @@
 // The launches of a product by residues, over its panels, slices and windows.
 //
-//   survey -> pack magnitudes -> product -> judge -> (pack residues -> product -> recover, for each window) -> second
-//   tier
+//   the guard        survey -> pack magnitudes -> product -> judge
+//   each window      pack residues -> product -> recover
+//   the second tier  gathered lines -> listed tiles
 //
 // The host enqueues them all, whatever the data. Each finds on the GPU whether it has anything to do.
 #include "kernels/gemm/residues/guard.h"
@@ -25,10 +26,12 @@ class Slice {
                .wanted = wanted,
                .strips = {Divisor(squares_.rows), Divisor(squares_.columns)},
                .turn = launch.turn,
-               .needs_guard = launch.counters,
+               .findings = reinterpret_cast<Findings*>(launch.counters),
                .counts = at<Counts>(0),
                .facts = {at<LineFacts>(layout_.facts),
                          at<LineFacts>(layout_.facts) + squares_.rows * squares_.batch * kSquare},
+               .suspects = {at<int>(layout_.suspects), at<int>(layout_.suspects) + most_gathered(gemm, gemm.m)},
+               .most_gathered = {most_gathered(gemm, gemm.m), most_gathered(gemm, gemm.n)},
                .verdicts = at<Verdict>(layout_.verdicts),
                .listed = at<ListedSquare>(layout_.listed),
                .rejected = at<RejectedTile>(layout_.rejected),
@@ -39,10 +42,16 @@ class Slice {
     const PackedWindow magnitudes{{}, squares_, {at<std::byte>(layout_.planes), at<std::byte>(of_b)}, nullptr};
     return enqueue_survey<T>(panel_, launch_) && multiply(magnitudes, {true, true}) &&
            enqueue_judging<T>(panel_, launch_) && enqueue_windows(windows) &&
-           enqueue_second_tier<T>(panel_, chain_depth, launch_);
+           enqueue_gathered_lines<T>(panel_, at<std::byte>(layout_.planes), chain_depth, launch_) &&
+           enqueue_listed_tiles<T>(panel_, chain_depth, launch_);
   }
 
  private:
+  // The lines of a batch meet different matrices, so they cannot share a tile.
+  static int most_gathered(const StridedGemm& gemm, int lines) {
+    return gemm.batch == 1 && !gemm.pointer_arrays ? lines / kLinesForEachGathered : 0;
+  }
+
   template <class Part>
   Part* at(std::size_t offset) const {
     return reinterpret_cast<Part*>(reinterpret_cast<std::uintptr_t>(launch_.scratch) + offset);
@@ -112,7 +121,16 @@ StridedGemm slice_of(StridedGemm gemm, int slice, int slices) {
   const auto start = static_cast<int>(slice_start(gemm.k, slice, slices));
   gemm.k = static_cast<int>(slice_start(gemm.k, slice + 1, slices)) - start;
   for (View* view : {&gemm.a, &gemm.b}) view->offset_bytes += view->index(0, start) * std::int64_t{sizeof(T)};
-  return as_summand(gemm, slice == 0, slice == slices - 1);
+  // The first takes C, and the last the bias and the activation.
+  if (slice > 0) {
+    gemm.c = gemm.d;
+    gemm.beta = factor({1}, Type::c64);
+  }
+  if (slice < slices - 1) {
+    gemm.bias = {};
+    gemm.activation = Activation::none;
+  }
+  return gemm;
 }
 
 template <class T>

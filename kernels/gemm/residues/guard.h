@@ -4,30 +4,31 @@
 // scaled lines. So an entry is safe if its *overlap*, sum abs(a) abs(b) / (|a| |b|), is large.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/gemm/residues/layout.h"
 
 namespace gemmshim::residues {
 
-// With this overlap and the least N, the error is 0.53 units.
-template <int kParts>
-inline constexpr double kLeastOverlap = kParts == 1 ? 0.52 : 0.38;
+// The error would stay under cuBLAS's down to 0.04. But there the entries of one tile get both verdicts on much data,
+// and such a tile costs both tiers.
+inline constexpr double kLeastOverlap = 0.18;
 
-template <int kParts>
-inline constexpr bool kBoundsTheError =
-    kLeastOverlap<kParts>* kLeastOverlap<kParts>* kMostSquares<kParts> / 4 >= 0.77 * 0.77 * 0x1p106;
-static_assert(kBoundsTheError<1> && kBoundsTheError<2>);
+// With the least N, the error is under 0.12 units.
+static_assert(kLeastOverlap * kLeastOverlap * std::min(kMostSquares<1>, kMostSquares<2>) / 4 >=
+              0.41 * 0.41 / (0.12 * 0.12) * 0x1p106);
 
 // A line is flat if the cosine between its magnitudes and a constant line is this much; for normal data it is 0.8. Two
-// flat lines overlap by at least cos(2 acos 0.77) = 0.18, and by 0.59 unless one is large just where the other is
-// small.
+// flat lines overlap by at least the cosine of twice that angle.
 inline constexpr double kFlatCosine = 0.77;
+static_assert(2 * kFlatCosine * kFlatCosine - 1 >= kLeastOverlap);
 
 // The guard's product has each line's magnitudes scaled to this rms, rounded down and cut off at 255.
 inline constexpr int kMagnitudeRms = 20;
 
 template <int kParts>
 constexpr std::uint32_t least_magnitude_sum(int depth) {
-  return static_cast<std::uint32_t>(kLeastOverlap<kParts> * kMagnitudeRms * kMagnitudeRms * kParts * depth) + 1;
+  return static_cast<std::uint32_t>(kLeastOverlap * kMagnitudeRms * kMagnitudeRms * kParts * depth) + 1;
 }
 
 // Between these sums of squares, nothing overflows or underflows on the way to the integers and back.
@@ -42,7 +43,7 @@ constexpr bool is_accepted(unsigned of_a, unsigned of_b, bool real_overlaps, boo
   const bool has_imaginary_terms = ((of_a >> 1 & of_b) & kReal) != 0 || ((of_b >> 1 & of_a) & kReal) != 0;
   static_assert(kImaginary >> 1 == kReal);
   if (((of_a | of_b) & LineFacts::kWild) != 0) return false;
-  return (of_a & of_b & LineFacts::kFlat) != 0 ||
+  return (of_a & of_b & LineFacts::kSafeInPairs) != 0 ||
          ((real_overlaps || !has_real_terms) && (imaginary_overlaps || !has_imaginary_terms));
 }
 

@@ -7,6 +7,8 @@ namespace {
 
 constexpr int kThreads = kSquare;
 
+using TileSet = unsigned long long;  // a bit for each; atomicOr takes no other type of that size
+
 // The range of k in which some lines may have terms.
 struct Span {
   int first;
@@ -15,9 +17,10 @@ struct Span {
 };
 
 struct SquareFacts {
-  std::uint8_t flags[2][kSquare];
+  std::uint8_t flags[2][kSquare];  // a line is suspect here only if it is gathered
   Span spans[2][kSquare / kWarp];
-  unsigned rejected_tiles;  // a bit for each
+  TileSet rejected_tiles;
+  TileSet ungathered_tiles;  // those with a rejected entry outside the gathered lines
 };
 
 __device__ void read_facts(const Panel& panel, const TilePlace& square, SquareFacts& shared) {
@@ -25,12 +28,12 @@ __device__ void read_facts(const Panel& panel, const TilePlace& square, SquareFa
   for (int operand = 0; operand < 2; ++operand) {
     const LineFacts line =
         panel.facts_of(operand, square.batch, operand == 0 ? square.row : square.column)[threadIdx.x];
-    shared.flags[operand][threadIdx.x] = line.flags;
+    shared.flags[operand][threadIdx.x] = line.flags & ~(panel.gathered(operand) > 0 ? 0 : LineFacts::kSuspect);
     const Span span{__reduce_min_sync(kAllLanes, int{line.first}), __reduce_max_sync(kAllLanes, int{line.last}),
                     __any_sync(kAllLanes, line.flags & LineFacts::kWild) != 0};
     if (threadIdx.x % kWarp == 0) shared.spans[operand][threadIdx.x / kWarp] = span;
   }
-  if (threadIdx.x == 0) shared.rejected_tiles = 0;
+  if (threadIdx.x == 0) shared.rejected_tiles = shared.ungathered_tiles = 0;
 }
 
 template <int kSide>
@@ -58,46 +61,53 @@ __global__ __launch_bounds__(kThreads) void residue_judge(const __grid_constant_
   __shared__ SquareFacts shared;
   if (missed(panel.turn)) return;
   const TilePlace square = panel.place_of(blockIdx.x);
-  const auto decide = [&](Verdict verdict) {
+  const auto decide = [&](Accepted accepted, TileSet listed_tiles = 0) {
     if (threadIdx.x != 0) return;
-    panel.verdicts[blockIdx.x] = verdict;
-    if (verdict != Verdict::none_accepted) panel.counts->any_accepted = 1;
+    panel.verdicts[blockIdx.x] = {accepted, listed_tiles};
+    if (accepted != Accepted::none) panel.counts->any_accepted = 1;
   };
-  if (!panel.is_wanted(square)) return decide(Verdict::none_accepted);
-  if (*panel.needs_guard == 0) return decide(Verdict::all_accepted);
+  if (!panel.is_wanted(square)) return decide(Accepted::none);
+  if (!panel.findings->needs_guard()) return decide(Accepted::all);
   read_facts(panel, square, shared);
   __syncthreads();
 
   Mask* masks = panel.masks + blockIdx.x * kParts;
   bool any_accepted = false;
-  unsigned rejected_tiles = 0;
+  TileSet rejected_tiles = 0;
+  TileSet ungathered_tiles = 0;
 #pragma unroll 2
   for (int share = threadIdx.x; share < kShares; share += kThreads) {
     const unsigned real_overlaps = masks[0].of_share[share];
     const unsigned imaginary_overlaps = masks[kParts - 1].of_share[share];
     unsigned rejected = 0;
+    bool any_ungathered = false;
 #pragma unroll
     for (int e = 0; e < kShareEntries; ++e) {
       const Entry within = entry_of(share, e);
       const int row = square.row * kSquare + within.row;
       const int column = square.column * kSquare + within.column;
+      const unsigned of_row = shared.flags[0][within.row];
+      const unsigned of_column = shared.flags[1][within.column];
       const bool exists = row < panel.gemm.m && column < panel.gemm.n && panel.wanted.has(row, column);
-      const bool accepted = is_accepted(shared.flags[0][within.row], shared.flags[1][within.column],
-                                        (real_overlaps >> e & 1) != 0, (imaginary_overlaps >> e & 1) != 0);
+      const bool accepted =
+          is_accepted(of_row, of_column, (real_overlaps >> e & 1) != 0, (imaginary_overlaps >> e & 1) != 0);
       any_accepted |= exists && accepted;
       rejected |= exists && !accepted ? 1U << e : 0;
+      any_ungathered |= exists && !accepted && ((of_row | of_column) & LineFacts::kSuspect) == 0;
     }
     masks[0].of_share[share] = static_cast<std::uint16_t>(rejected);
     const Entry corner = entry_of(share, 0);
-    if (rejected != 0) rejected_tiles |= 1U << (corner.column / kSide * kTilesDown + corner.row / kSide);
+    if (rejected != 0) rejected_tiles |= tile_bit(kParts, corner.row, corner.column);
+    if (any_ungathered) ungathered_tiles |= tile_bit(kParts, corner.row, corner.column);
   }
   if (rejected_tiles != 0) atomicOr(&shared.rejected_tiles, rejected_tiles);
+  if (ungathered_tiles != 0) atomicOr(&shared.ungathered_tiles, ungathered_tiles);
   any_accepted = __syncthreads_or(any_accepted) != 0;
 
-  decide(!any_accepted                ? Verdict::none_accepted
-         : shared.rejected_tiles == 0 ? Verdict::all_accepted
-                                      : Verdict::by_mask);
-  if (const int tile = threadIdx.x; tile < kTilesDown * kTilesDown && (shared.rejected_tiles >> tile & 1) != 0) {
+  // Where nothing at all is accepted, no line is gathered.
+  const TileSet listed = any_accepted ? shared.ungathered_tiles : shared.rejected_tiles;
+  decide(!any_accepted ? Accepted::none : shared.rejected_tiles == 0 ? Accepted::all : Accepted::by_mask, listed);
+  if (const int tile = threadIdx.x; tile < kTilesDown * kTilesDown && (listed >> tile & 1) != 0) {
     panel.rejected[atomicAdd(&panel.counts->rejected_tiles, 1)] =
         tile_at<kSide>(blockIdx.x, tile % kTilesDown, tile / kTilesDown, panel.gemm.k, shared);
   }

@@ -40,8 +40,11 @@ struct alignas(16) LineFacts {
   enum Flag : std::uint8_t {
     kHasReal = 1,
     kHasImaginary = 2,
-    kFlat = 4,  // its magnitudes are so even that any two such lines pass the guard
-    kWild = 8,  // it is not finite, or too large or small to scale
+    kFlat = 4,        // its magnitudes are so even that it overlaps any other flat line
+    kFixedPoint = 8,  // its entries share a grid, and scaling makes them integers as they are
+    kSafeInPairs = kFlat | kFixedPoint,
+    kWild = 16,     // it is not finite, or too large or small to scale
+    kSuspect = 32,  // it is wild, or one entry outweighs the rest: the guard will reject most of its sums
   };
 
   std::int16_t exponent;  // of its scale
@@ -67,7 +70,21 @@ struct RejectedTile {
   std::int16_t end;
 };
 
-enum class Verdict : std::uint8_t { none_accepted, all_accepted, by_mask };
+enum class Accepted : std::uint8_t { none, all, by_mask };
+
+// On a square.
+struct Verdict {
+  Accepted accepted;
+  std::uint64_t listed_tiles;  // a bit for each tile of the second tier
+};
+
+// What the survey found in all lines. It lies in the launch's counters, so the slice's last pass clears it.
+struct Findings {
+  unsigned lacking;  // the flags of kSafeInPairs that some line has not
+  int suspects[2];   // of A and of B
+
+  [[nodiscard]] constexpr bool needs_guard() const { return lacking == LineFacts::kSafeInPairs; }
+};
 
 struct Counts {
   int listed_squares;
@@ -75,16 +92,22 @@ struct Counts {
   int any_accepted;
 };
 
-constexpr int second_tier_side(int parts) { return 128 / parts; }
+constexpr int second_tier_side(int parts) { return 64 / parts; }
+
+// Up to this share of an operand's lines are gathered if they are suspect. Their copies then fit where the magnitudes
+// were.
+inline constexpr int kLinesForEachGathered = sizeof(double);
 
 // Offsets in bytes.
 struct ScratchLayout {
   std::size_t facts;
+  std::size_t suspects;
   std::size_t verdicts;
   std::size_t listed;
   std::size_t rejected;
   std::size_t masks;
-  std::size_t planes;  // first the guard's magnitudes of the whole panel, then each window's residues
+  std::size_t
+      planes;  // first the guard's magnitudes of the whole panel, then each window's residues, then gathered lines
 
   constexpr ScratchLayout(const Squares& panel, int parts) {
     std::size_t end = kScratchAlignment;  // after the Counts
@@ -95,6 +118,7 @@ struct ScratchLayout {
     };
     const int tiles_across = kSquare / second_tier_side(parts);
     facts = place(panel.strips() * kSquare, sizeof(LineFacts));
+    suspects = place(panel.strips() * kSquare / kLinesForEachGathered, sizeof(int));
     verdicts = place(panel.count(), sizeof(Verdict));
     listed = place(panel.count(), sizeof(ListedSquare));
     rejected = place(panel.count() * tiles_across * tiles_across, sizeof(RejectedTile));

@@ -157,7 +157,7 @@ __device__ void list_squares(const Arguments& arguments, bool has_work) {
     const int number = panel.number_of(place);
     const bool needed =
         start + threadIdx.x < squares &&
-        (window.is_for_guard() ? panel.is_wanted(place) : panel.verdicts[number] != Verdict::none_accepted);
+        (window.is_for_guard() ? panel.is_wanted(place) : panel.verdicts[number].accepted != Accepted::none);
     const unsigned votes = __ballot_sync(kAllLanes, needed);
     if (needed) {
       panel.listed[listed + __popc(votes & ((1U << threadIdx.x) - 1))] = {
@@ -174,7 +174,8 @@ __global__ __launch_bounds__(kThreads, 4) void residue_pack(const __grid_constan
   __shared__ Piece<T> piece;
   const Panel& panel = arguments.panel;
   if (missed(panel.turn)) return;
-  const bool has_work = arguments.window.is_for_guard() ? *panel.needs_guard != 0 : panel.counts->any_accepted != 0;
+  const bool has_work =
+      arguments.window.is_for_guard() ? panel.findings->needs_guard() : panel.counts->any_accepted != 0;
   if (blockIdx.x == 0) {
     if (threadIdx.x < kWarp) list_squares(arguments, has_work);
     return;

@@ -42,6 +42,12 @@ struct Mask {
 };
 static_assert(sizeof(Mask) == kMaskBytes);
 
+// Its bit in Verdict::listed_tiles, for an entry of a square.
+constexpr std::uint64_t tile_bit(int parts, int row, int column) {
+  const int side = second_tier_side(parts);
+  return std::uint64_t{1} << (column / side * (kSquare / side) + row / side);
+}
+
 // The entries that a call wants: (i, j) where side * (i - j + offset) >= 0.
 struct Wanted {
   int side;
@@ -62,9 +68,11 @@ struct Panel {
   Wanted wanted;
   Divisor strips[2];  // of A and of B, in one matrix
   Turn turn;
-  std::uint32_t* needs_guard;  // one of the launch's counters: the survey sets it, and the second tier clears it
+  Findings* findings;
   Counts* counts;
   LineFacts* facts[2];  // with zero lines to fill the last strip
+  int* suspects[2];     // the first most_gathered of them, in any order
+  int most_gathered[2];
   Verdict* verdicts;
   ListedSquare* listed;
   RejectedTile* rejected;
@@ -73,6 +81,12 @@ struct Panel {
 
   __device__ const View& view(int operand) const { return operand == 0 ? gemm.a : gemm.b; }
   __device__ int lines(int operand) const { return operand == 0 ? gemm.m : gemm.n; }
+
+  // All of the operand's suspect lines, or none.
+  __device__ int gathered(int operand) const {
+    const int suspects = findings->suspects[operand];
+    return findings->needs_guard() && suspects <= most_gathered[operand] ? suspects : 0;
+  }
 
   __device__ LineFacts* facts_of(int operand, int batch, int strip) const {
     return facts[operand] + (batch * strips[operand].value() + strip) * kSquare;

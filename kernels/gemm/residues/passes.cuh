@@ -34,22 +34,11 @@ bool enqueue_judging(const Panel& panel, const Launch& launch);
 template <class T>
 bool enqueue_recovery(const Panel& panel, const PackedWindow& window, const Launch& launch);
 
-// Computes the rejected entries in FP64.
+// These two compute the rejected entries in FP64: those of a few scattered lines by way of `copies`, and then the rest.
 template <class T>
-bool enqueue_second_tier(const Panel& panel, int chain_depth, const Launch& launch);
-
-// One of several products over parts of k that add up in D: the first takes C, and the last the bias and activation.
-constexpr StridedGemm as_summand(StridedGemm gemm, bool first, bool last) {
-  if (!first) {
-    gemm.c = gemm.d;
-    gemm.beta = factor({1}, Type::c64);
-  }
-  if (!last) {
-    gemm.bias = {};
-    gemm.activation = Activation::none;
-  }
-  return gemm;
-}
+bool enqueue_gathered_lines(const Panel& panel, std::byte* copies, int chain_depth, const Launch& launch);
+template <class T>
+bool enqueue_listed_tiles(const Panel& panel, int chain_depth, const Launch& launch);
 
 }  // namespace gemmshim::residues
 

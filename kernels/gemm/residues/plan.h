@@ -18,7 +18,7 @@ inline constexpr int kLeastSide = 128;
 
 struct Plan {
   int slices = 1;
-  int chain_depth = 0;  // the second tier adds to D after so many terms
+  int chain_depth = 0;  // of the second tier, as in fp64_tiled
 };
 
 constexpr int steps_of(std::int64_t depth) { return static_cast<int>(ceil_div(depth, kStepDepth)); }
@@ -152,16 +152,12 @@ constexpr double estimated_us(const Model& model, const GemmProblem& problem, co
 template <class Visitor>
 constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem, const DeviceInfo& device,
                              Visitor offer) {
-  // The second tier's chains are as long as fp64_tiled's, which errs no more than cuBLAS with them.
-  constexpr int kLongestChain = 2048;
-  GemmProblem one_chain = problem;
-  one_chain.k = kLongestChain;
-  const int chain =
-      fp64_tiled::may_sum_in_one_chain(one_chain, device) ? kLongestChain : fp64_tiled::chain_depth(problem.k);
+  constexpr int kShallowestSlice = 2048;
+  const int chain = fp64_tiled::chain_depth(problem, device);
   const auto fewest = static_cast<int>(ceil_div(problem.k, kDeepestSlice));
   for (const int halves : {2, 3, 4, 8}) {
     const int slices = fewest * halves / 2;
-    if (halves == 2 || (slices > fewest && problem.k / slices >= kLongestChain)) offer(Plan{slices, chain});
+    if (halves == 2 || (slices > fewest && problem.k / slices >= kShallowestSlice)) offer(Plan{slices, chain});
   }
 }
 

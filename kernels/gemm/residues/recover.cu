@@ -64,7 +64,7 @@ __global__ __launch_bounds__(kThreads,
   const LineFacts* columns = panel.facts_of(1, square.batch, square.column) + spot.j;
   const int row_exponents[2] = {rows[0].exponent, rows[1].exponent};
   const int column_exponents[2] = {columns[0].exponent, columns[spot.columns_apart].exponent};
-  const bool masked = panel.verdicts[number] == Verdict::by_mask;
+  const bool masked = panel.verdicts[number].accepted == Accepted::by_mask;
   const unsigned rejected = masked ? panel.masks[number * kParts<T>].of_share[word / 4] >> word % 4 * 4 : 0;
 
   Vector<T, 2> values[2] = {recovered<T>(words, 0), recovered<T>(words, 1)};

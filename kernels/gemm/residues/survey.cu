@@ -12,42 +12,54 @@ constexpr int kThreads = 512;
 template <class T>
 constexpr int kLines = 128 / sizeof(T);  // of a block
 
+// The exponent of a non-zero number's last set bit. That of a subnormal one may be too high, but is still far too low.
+__device__ __forceinline__ int grid_of(double x) {
+  const auto bits = static_cast<std::uint64_t>(__double_as_longlong(x));
+  return static_cast<int>(bits >> 52 & 0x7ff) + __ffsll(bits | std::uint64_t{1} << 52) - 1076;
+}
+
 struct Tally {
   double squares = 0;
   double magnitudes = 0;
+  int largest = 0;  // the high word of the largest magnitude
   int first = kDeepestSlice;
   int last = -1;
+  int finest_grid = INT_MAX;
+  int sum_of_grids = 0;
+  int non_zeros = 0;
   unsigned flags = 0;
 
   template <class T>
   __device__ __forceinline__ void add(const T& entry, int l) {
-    unsigned present = 0;
 #pragma unroll
     for (int part = 0; part < kParts<T>; ++part) {
       const double x = part_of(entry, part);
+      const int high = __double2hiint(x) & INT_MAX;
       squares = fma(x, x, squares);
       magnitudes += fabs(x);
-      if (((__double2hiint(x) & INT_MAX) | __double2loint(x)) != 0) present |= LineFacts::kHasReal << part;
+      if ((high | __double2loint(x)) == 0) continue;
+      largest = max(largest, high);
+      first = min(first, l);
+      last = l;
+      finest_grid = min(finest_grid, grid_of(x));
+      sum_of_grids += grid_of(x);
+      ++non_zeros;
+      flags |= LineFacts::kHasReal << part;
     }
-    if (present == 0) return;
-    flags |= present;
-    first = min(first, l);
-    last = l;
   }
 
   __device__ void merge(const Tally& other) {
-    *this = {squares + other.squares, magnitudes + other.magnitudes, min(first, other.first), max(last, other.last),
-             flags | other.flags};
+    *this = {squares + other.squares,           magnitudes + other.magnitudes, max(largest, other.largest),
+             min(first, other.first),           max(last, other.last),         min(finest_grid, other.finest_grid),
+             sum_of_grids + other.sum_of_grids, non_zeros + other.non_zeros,   flags | other.flags};
   }
 
   __device__ void merge_lanes() {
     for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-      squares += exchanged(squares, distance);
-      magnitudes += exchanged(magnitudes, distance);
+      const auto of_other = [distance](auto own) { return __shfl_xor_sync(kAllLanes, own, distance); };
+      merge({of_other(squares), of_other(magnitudes), of_other(largest), of_other(first), of_other(last),
+             of_other(finest_grid), of_other(sum_of_grids), of_other(non_zeros), of_other(flags)});
     }
-    first = __reduce_min_sync(kAllLanes, first);
-    last = __reduce_max_sync(kAllLanes, last);
-    flags = __reduce_or_sync(kAllLanes, flags);
   }
 };
 
@@ -55,15 +67,20 @@ template <int kParts>
 __device__ LineFacts facts_from(const Tally& tally, int depth) {
   LineFacts facts{0, static_cast<std::int16_t>(tally.first), static_cast<std::int16_t>(tally.last),
                   static_cast<std::uint8_t>(tally.flags), 0};
-  if (tally.flags == 0) {
-    facts.flags = LineFacts::kFlat;
+  if (tally.non_zeros == 0) {
+    facts.flags = LineFacts::kSafeInPairs;
   } else if (tally.squares >= kLeastTameSquares && tally.squares <= kMostTameSquares) {
     const double inverse_rms = rsqrt(tally.squares / (kParts * depth));
+    const double largest = __hiloint2double(tally.largest, 0);
     facts.exponent = static_cast<std::int16_t>(ilogb(kMostSquares<kParts> / tally.squares) >> 1);
     facts.to_magnitude = kMagnitudeRms * inverse_rms;
     if (tally.magnitudes * inverse_rms >= kFlatCosine * kParts * depth) facts.flags |= LineFacts::kFlat;
+    // Widened floats may be integers too, but only by luck: some lines would pass, and give most tiles both verdicts.
+    const bool shares_grid = tally.non_zeros < 32 || tally.sum_of_grids <= (tally.finest_grid + 4) * tally.non_zeros;
+    if (shares_grid && tally.finest_grid + facts.exponent >= 0) facts.flags |= LineFacts::kFixedPoint;
+    if (largest * largest >= 0.9 * tally.squares) facts.flags |= LineFacts::kSuspect;
   } else {
-    facts.flags |= LineFacts::kWild;
+    facts.flags |= LineFacts::kWild | LineFacts::kSuspect;
   }
   return facts;
 }
@@ -118,7 +135,12 @@ __global__ __launch_bounds__(kThreads, 2) void residue_survey(const __grid_const
   if (threadIdx.x % kWarp != 0) return;
   const LineFacts facts = facts_from<kParts<T>>(tally, panel.gemm.k);
   panel.facts_of(operand, batch, strip)[first_line + warp] = facts;
-  if (arguments.guarded && (facts.flags & LineFacts::kFlat) == 0) *panel.needs_guard = 1;
+  if (const unsigned lacking = ~facts.flags & LineFacts::kSafeInPairs;
+      arguments.guarded && (lacking & ~__ldcg(&panel.findings->lacking)) != 0)
+    atomicOr(&panel.findings->lacking, lacking);
+  if ((facts.flags & LineFacts::kSuspect) == 0) return;
+  if (const int slot = atomicAdd(&panel.findings->suspects[operand], 1); slot < panel.most_gathered[operand])
+    panel.suspects[operand][slot] = strip * kSquare + first_line + warp;
 }
 
 }  // namespace
