@@ -81,7 +81,7 @@ __global__ __launch_bounds__(kThreads, 1) void residue_product_mma(const __grid_
 }
 
 bool enqueue_product(ProductArguments& arguments, const Launch& launch) {
-  constexpr double kStepUs = 1.5;  // on the slower cards
+  constexpr double kStepUs = 2;  // on the slower cards
   const std::int64_t blocks = arguments.share_among(launch.device.sm_count, kStepUs);
   return enqueue<residue_product_mma>(launch, {blocks, kThreads, 2 * kStageBytes}, arguments);
 }

@@ -33,7 +33,7 @@ __global__ __launch_bounds__(wide_tile::kThreads,
 }
 
 bool enqueue_product(ProductArguments& arguments, const Launch& launch) {
-  constexpr double kStepUs = 0.4;
+  constexpr double kStepUs = 0.7;
   const std::int64_t blocks = arguments.share_among(launch.device.sm_count, kStepUs);
   return enqueue<residue_product>(launch, {blocks, wide_tile::kThreads, sizeof(wide_tile::Ring), kHalves}, arguments);
 }

@@ -163,7 +163,9 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
 
 template <class AnyModel>
 Fit fit_residues(const AnyModel& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
-  if (!fits_strided_gemm(problem)) return {Decline::shape};
+  if (!fits_strided_gemm(problem) || problem.a.structure != Structure::general ||
+      problem.b.structure != Structure::general)
+    return {Decline::shape};
   if (std::min({problem.m, problem.n, problem.k}) < kLeastSide || fp64_tiled::needs_compensation(problem))
     return {Decline::too_small};
   const auto best = search(model, problem, device);

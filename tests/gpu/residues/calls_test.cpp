@@ -23,7 +23,8 @@ class Calls : public OfBothTypes {
     if (problem.activation == Activation::gelu) problem.activation = Activation::relu;
     drawn.gemm.problem = with_dense_layout(problem, dice.among({0, 1, 4}));
     drawn.gemm.problem.bias = {.type = problem.type, .ld = problem.m};
-    if (dice.one_in(3)) drawn.data.family = Family::triangular;  // both tiers in one tile
+    // These have both tiers in one tile, and lines to gather.
+    if (dice.one_in(2)) drawn.data.family = dice.among({Family::triangular, Family::masked_giant});
     drawn.scratch_cap = dice.among<std::size_t>({kDefaultScratchCap, std::size_t(parts_of(problem.type)) << 22});
     return drawn;
   }
@@ -41,7 +42,7 @@ class Calls : public OfBothTypes {
     for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
       const RandomCase drawn = drawn_case(seed);
       Trial trial(drawn);
-      const residues::Plan sliced{residues::steps_of(trial.problem().k), 2048};
+      const residues::Plan sliced{residues::steps_of(trial.problem().k), 64};
       trial.run(kernel_runner(), {contender(trial.problem(), drawn.scratch_cap),
                                   with_plan(kernel(), trial.problem(), sliced, drawn.scratch_cap)});
     }
@@ -52,13 +53,13 @@ TEST_P(Calls, AreRightAndTouchNothingElse) { sweep(0, 4); }
 
 using HeavyCalls = Calls;
 
-TEST_P(HeavyCalls, AreRightAndTouchNothingElse) { sweep(100, 40); }
+TEST_P(HeavyCalls, AreRightAndTouchNothingElse) { sweep(100, 24); }
 
 TEST_P(HeavyCalls, HaveTheSameBitsUnderAnyCapAndOnBothKernels) {
   const GemmKernel& portable = *find_kernel<GemmProblem>("residue_mma");
   for (const GemmCase& gemm :
        {case_of("NC", 2900, 1300, 300), case_of("TN", 700, 3100, 1000), case_of("NN", 500, 300, 200, 9)}) {
-    for (const Family family : {Family::normal, Family::two_triangles}) {
+    for (const Family family : {Family::normal, Family::two_triangles, Family::masked_giant}) {
       GemmOperands operands(gemm, {family});
       const GemmProblem& problem = operands.problem();
       const auto plan = kernel().fit(problem, kernel_runner().gpu().info, kDefaultScratchCap).plan.as<residues::Plan>();

@@ -52,7 +52,8 @@ TEST_P(HeavyFamilies, PassTheGuardWhereTheyAreDense) {
     for (std::size_t e = 0; e < guarded.size(); ++e) same += guarded[e] == unguarded[e] ? 1 : 0;
     return same / static_cast<double>(guarded.size());
   };
-  for (const Family family : {Family::normal, Family::scaled, Family::uniform, Family::cosine}) {
+  for (const Family family :
+       {Family::normal, Family::scaled, Family::uniform, Family::cosine, Family::relu, Family::wide_fixed_point}) {
     EXPECT_EQ(share_by_residues({family}), 1) << info(family).name;
     EXPECT_EQ(share_by_residues({.family = family, .imaginary_scale = 0}), 1) << info(family).name;
   }
