@@ -11,7 +11,7 @@ target_link_libraries(fake_cuda PUBLIC gemmshim_cuda_headers PRIVATE Threads::Th
 set(registry ${PROJECT_SOURCE_DIR}/kernels/registry.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${registry})
 file(READ ${registry} registry_text)
-string(REGEX REPLACE "[^ ]*, MODELLED\\(([a-z0-9_]+)" " gemmshim_launch_\\1" registry_text "${registry_text}")
+string(REGEX REPLACE ",[ \n]+MODELLED\\(([a-z0-9_]+)" " gemmshim_launch_\\1" registry_text "${registry_text}")
 string(REGEX MATCHALL "gemmshim_launch_[a-z0-9_]+" launchers "${registry_text}")
 list(FILTER launchers EXCLUDE REGEX "^gemmshim_launch_(reduce|level3)")
 list(REMOVE_DUPLICATES launchers)

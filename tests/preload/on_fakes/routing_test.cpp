@@ -113,6 +113,14 @@ TEST(Routing, AForcedKernelRunsWhereverItMay) {
   EXPECT_THAT(calls, ElementsAre("split_direct fp32-split forced_kernel", HasSubstr(" fp32 ")));
 }
 
+TEST(Routing, TheLogNamesResiduesAndAPedanticCallGetsNone) {
+  const Logged run =
+      run_steps({"side=128", "dgemm_beta=0", "mode=2", "dgemm_beta=0"}, {{"GEMMSHIM_KERNEL", "residue_wgmma"}});
+  EXPECT_EQ(run.out, std::string(kRight) + kRight);
+  EXPECT_THAT(run.calls({"kernel", "precision"}),
+              ElementsAre("residue_wgmma fp64-residues", testing::EndsWith(" fp64")));
+}
+
 TEST(Routing, TheLogNamesTheSubstituteOfAForcedKernelAndStrictAllowsIt) {
   const Logged run =
       run_steps({"sgemm", "side=128", "sgemm"}, {{"GEMMSHIM_KERNEL", "split_wgmma"}, {"GEMMSHIM_STRICT", "1"}});

@@ -359,7 +359,7 @@ TEST(EveryModel, CountsTheTimeToReadC) {
 
 TEST(Rules, LeaveToCublasWhatItAlreadyRunsAtTheLimit) {
   EXPECT_FALSE(on_h200(shape(15000, 1, 6000)).beats_vendor);
-  for (GemmProblem dgemm : {shape(3000, 3000, 3000), shape(16, 16, 200, 10000), shape(158116, 8, 1)}) {
+  for (GemmProblem dgemm : {shape(1024, 1024, 1024), shape(16, 16, 200, 10000), shape(158116, 8, 1)}) {
     dgemm = in_type(Type::f64, dgemm);
     EXPECT_FALSE(on_h200(dgemm).beats_vendor) << dgemm.m << 'x' << dgemm.n << 'x' << dgemm.k;
   }
