@@ -10,9 +10,10 @@
 
 namespace gemmshim::residues {
 
-// The error would stay under cuBLAS's down to 0.04. But there the entries of one tile get both verdicts on much data,
-// and such a tile costs both tiers.
-inline constexpr double kLeastOverlap = 0.18;
+// The guard's product must show this much. The error would stay under cuBLAS's down to 0.04, but there much sparse and
+// heavy-tailed data has entries on both sides of the limit, and a square that has both costs both tiers.
+inline constexpr double kOverlapToShow = 0.27;
+inline constexpr double kLeastOverlap = 0.18;  // of any accepted entry that rounding affects
 
 // With the least N, the error is under 0.12 units.
 static_assert(kLeastOverlap * kLeastOverlap * std::min(kMostSquares<1>, kMostSquares<2>) / 4 >=
@@ -23,28 +24,36 @@ static_assert(kLeastOverlap * kLeastOverlap * std::min(kMostSquares<1>, kMostSqu
 inline constexpr double kFlatCosine = 0.77;
 static_assert(2 * kFlatCosine * kFlatCosine - 1 >= kLeastOverlap);
 
+// A line below this could pass only against one with its very shape. It is given up, which often saves the product.
+inline constexpr double kSpreadCosine = 0.25;
+
 // The guard's product has each line's magnitudes scaled to this rms, rounded down and cut off at 255.
 inline constexpr int kMagnitudeRms = 20;
 
 template <int kParts>
 constexpr std::uint32_t least_magnitude_sum(int depth) {
-  return static_cast<std::uint32_t>(kLeastOverlap * kMagnitudeRms * kMagnitudeRms * kParts * depth) + 1;
+  return static_cast<std::uint32_t>(kOverlapToShow * kMagnitudeRms * kMagnitudeRms * kParts * depth) + 1;
 }
 
 // Between these sums of squares, nothing overflows or underflows on the way to the integers and back.
 inline constexpr double kLeastTameSquares = 0x1p-900;
 inline constexpr double kMostTameSquares = 0x1p900;
 
+// An `empty` entry has a line of zeros. Both tiers give it the same bits, so it goes with its neighbours.
+enum class Standing { rejected, accepted, empty };
+
 // From two lines' flags, and whether the guard's product passed for the real and for the imaginary part.
-constexpr bool is_accepted(unsigned of_a, unsigned of_b, bool real_overlaps, bool imaginary_overlaps) {
+constexpr Standing standing_of(unsigned of_a, unsigned of_b, bool real_overlaps, bool imaginary_overlaps) {
   constexpr unsigned kReal = LineFacts::kHasReal;
   constexpr unsigned kImaginary = LineFacts::kHasImaginary;
-  const bool has_real_terms = (of_a & of_b & (kReal | kImaginary)) != 0;
-  const bool has_imaginary_terms = ((of_a >> 1 & of_b) & kReal) != 0 || ((of_b >> 1 & of_a) & kReal) != 0;
   static_assert(kImaginary >> 1 == kReal);
-  if (((of_a | of_b) & LineFacts::kWild) != 0) return false;
-  return (of_a & of_b & LineFacts::kSafeInPairs) != 0 ||
-         ((real_overlaps || !has_real_terms) && (imaginary_overlaps || !has_imaginary_terms));
+  const bool has_real_terms = (of_a & of_b & (kReal | kImaginary)) != 0;
+  const bool has_imaginary_terms = (((of_a >> 1 & of_b) | (of_b >> 1 & of_a)) & kReal) != 0;
+  if (((of_a | of_b) & LineFacts::kWild) != 0) return Standing::rejected;
+  if (!has_real_terms && !has_imaginary_terms) return Standing::empty;
+  const bool overlaps = (of_a & of_b & LineFacts::kSpread) != 0 && (real_overlaps || !has_real_terms) &&
+                        (imaginary_overlaps || !has_imaginary_terms);
+  return overlaps || (of_a & of_b & LineFacts::kSafeInPairs) != 0 ? Standing::accepted : Standing::rejected;
 }
 
 }  // namespace gemmshim::residues

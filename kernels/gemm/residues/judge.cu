@@ -19,7 +19,6 @@ struct Span {
 struct SquareFacts {
   std::uint8_t flags[2][kSquare];  // a line is suspect here only if it is gathered
   Span spans[2][kSquare / kWarp];
-  TileSet rejected_tiles;
   TileSet ungathered_tiles;  // those with a rejected entry outside the gathered lines
 };
 
@@ -33,7 +32,7 @@ __device__ void read_facts(const Panel& panel, const TilePlace& square, SquareFa
                     __any_sync(kAllLanes, line.flags & LineFacts::kWild) != 0};
     if (threadIdx.x % kWarp == 0) shared.spans[operand][threadIdx.x / kWarp] = span;
   }
-  if (threadIdx.x == 0) shared.rejected_tiles = shared.ungathered_tiles = 0;
+  if (threadIdx.x == 0) shared.ungathered_tiles = 0;
 }
 
 template <int kSide>
@@ -73,7 +72,7 @@ __global__ __launch_bounds__(kThreads) void residue_judge(const __grid_constant_
 
   Mask* masks = panel.masks + blockIdx.x * kParts;
   bool any_accepted = false;
-  TileSet rejected_tiles = 0;
+  bool any_rejected = false;
   TileSet ungathered_tiles = 0;
 #pragma unroll 2
   for (int share = threadIdx.x; share < kShares; share += kThreads) {
@@ -89,25 +88,30 @@ __global__ __launch_bounds__(kThreads) void residue_judge(const __grid_constant_
       const unsigned of_row = shared.flags[0][within.row];
       const unsigned of_column = shared.flags[1][within.column];
       const bool exists = row < panel.gemm.m && column < panel.gemm.n && panel.wanted.has(row, column);
-      const bool accepted =
-          is_accepted(of_row, of_column, (real_overlaps >> e & 1) != 0, (imaginary_overlaps >> e & 1) != 0);
-      any_accepted |= exists && accepted;
-      rejected |= exists && !accepted ? 1U << e : 0;
-      any_ungathered |= exists && !accepted && ((of_row | of_column) & LineFacts::kSuspect) == 0;
+      const Standing standing =
+          standing_of(of_row, of_column, (real_overlaps >> e & 1) != 0, (imaginary_overlaps >> e & 1) != 0);
+      const bool is_rejected = exists && standing == Standing::rejected;
+      any_accepted |= exists && standing == Standing::accepted;
+      rejected |= is_rejected ? 1U << e : 0;
+      any_ungathered |= is_rejected && ((of_row | of_column) & LineFacts::kSuspect) == 0;
     }
     masks[0].of_share[share] = static_cast<std::uint16_t>(rejected);
     const Entry corner = entry_of(share, 0);
-    if (rejected != 0) rejected_tiles |= tile_bit(kParts, corner.row, corner.column);
+    any_rejected |= rejected != 0;
     if (any_ungathered) ungathered_tiles |= tile_bit(kParts, corner.row, corner.column);
   }
-  if (rejected_tiles != 0) atomicOr(&shared.rejected_tiles, rejected_tiles);
   if (ungathered_tiles != 0) atomicOr(&shared.ungathered_tiles, ungathered_tiles);
   any_accepted = __syncthreads_or(any_accepted) != 0;
+  any_rejected = __syncthreads_or(any_rejected) != 0;
 
-  // Where nothing at all is accepted, no line is gathered.
-  const TileSet listed = any_accepted ? shared.ungathered_tiles : shared.rejected_tiles;
-  decide(!any_accepted ? Accepted::none : shared.rejected_tiles == 0 ? Accepted::all : Accepted::by_mask, listed);
-  if (const int tile = threadIdx.x; tile < kTilesDown * kTilesDown && (listed >> tile & 1) != 0) {
+  // A square with nothing accepted goes to the second tier whole.
+  const TileSet listed = any_accepted ? shared.ungathered_tiles : ~TileSet{0};
+  decide(!any_accepted ? Accepted::none : any_rejected ? Accepted::by_mask : Accepted::all, listed);
+  const int tile = threadIdx.x;
+  const int row = square.row * kSquare + tile % kTilesDown * kSide;
+  const int column = square.column * kSquare + tile / kTilesDown * kSide;
+  if (tile < kTilesDown * kTilesDown && (listed >> tile & 1) != 0 && row < panel.gemm.m && column < panel.gemm.n &&
+      panel.wanted.meets(row, column, kSide, kSide)) {
     panel.rejected[atomicAdd(&panel.counts->rejected_tiles, 1)] =
         tile_at<kSide>(blockIdx.x, tile % kTilesDown, tile / kTilesDown, panel.gemm.k, shared);
   }

@@ -45,6 +45,7 @@ struct alignas(16) LineFacts {
     kSafeInPairs = kFlat | kFixedPoint,
     kWild = 16,     // it is not finite, or too large or small to scale
     kSuspect = 32,  // it is wild, or one entry outweighs the rest: the guard will reject most of its sums
+    kSpread = 64,   // enough of its entries count for the guard's product to go by
   };
 
   std::int16_t exponent;  // of its scale
@@ -82,8 +83,10 @@ struct Verdict {
 struct Findings {
   unsigned lacking;  // the flags of kSafeInPairs that some line has not
   int suspects[2];   // of A and of B
+  bool any_spread[2];
 
   [[nodiscard]] constexpr bool needs_guard() const { return lacking == LineFacts::kSafeInPairs; }
+  [[nodiscard]] constexpr bool needs_magnitudes() const { return needs_guard() && any_spread[0] && any_spread[1]; }
 };
 
 struct Counts {

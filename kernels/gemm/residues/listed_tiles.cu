@@ -32,8 +32,11 @@ __global__ __launch_bounds__(kTile.threads(), kTile.blocks_on_sm) void residue_l
     sums.add_in_chains(panel.gemm, extent_of(panel.gemm, place, {kSide, kSide}), first, tile.end - first,
                        arguments.chain_depth, stages);
     const Mask& rejected = panel.masks[tile.square * kParts<T>];
-    sums.store(epilogue_of<T>(panel.gemm, place, {kSide, kSide}), panel.conjugated,
-               [&](int row, int column) { return rejected.has(tile.row * kSide + row, tile.column * kSide + column); });
+    const bool masked = panel.verdicts[tile.square].accepted == Accepted::by_mask;
+    sums.store(epilogue_of<T>(panel.gemm, place, {kSide, kSide}), panel.conjugated, [&](int row, int column) {
+      return masked ? rejected.has(tile.row * kSide + row, tile.column * kSide + column)
+                    : panel.wanted.has(place.row * kSide + row, place.column * kSide + column);
+    });
   }
 }
 

@@ -175,7 +175,7 @@ __global__ __launch_bounds__(kThreads, 4) void residue_pack(const __grid_constan
   const Panel& panel = arguments.panel;
   if (missed(panel.turn)) return;
   const bool has_work =
-      arguments.window.is_for_guard() ? panel.findings->needs_guard() : panel.counts->any_accepted != 0;
+      arguments.window.is_for_guard() ? panel.findings->needs_magnitudes() : panel.counts->any_accepted != 0;
   if (blockIdx.x == 0) {
     if (threadIdx.x < kWarp) list_squares(arguments, has_work);
     return;

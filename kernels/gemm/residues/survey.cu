@@ -74,7 +74,9 @@ __device__ LineFacts facts_from(const Tally& tally, int depth) {
     const double largest = __hiloint2double(tally.largest, 0);
     facts.exponent = static_cast<std::int16_t>(ilogb(kMostSquares<kParts> / tally.squares) >> 1);
     facts.to_magnitude = kMagnitudeRms * inverse_rms;
-    if (tally.magnitudes * inverse_rms >= kFlatCosine * kParts * depth) facts.flags |= LineFacts::kFlat;
+    const double cosine = tally.magnitudes * inverse_rms / (kParts * depth);
+    if (cosine >= kFlatCosine) facts.flags |= LineFacts::kFlat;
+    if (cosine >= kSpreadCosine) facts.flags |= LineFacts::kSpread;
     // Widened floats may be integers too, but only by luck: some lines would pass, and give most tiles both verdicts.
     const bool shares_grid = tally.non_zeros < 32 || tally.sum_of_grids <= (tally.finest_grid + 4) * tally.non_zeros;
     if (shares_grid && tally.finest_grid + facts.exponent >= 0) facts.flags |= LineFacts::kFixedPoint;
@@ -138,6 +140,7 @@ __global__ __launch_bounds__(kThreads, 2) void residue_survey(const __grid_const
   if (const unsigned lacking = ~facts.flags & LineFacts::kSafeInPairs;
       arguments.guarded && (lacking & ~__ldcg(&panel.findings->lacking)) != 0)
     atomicOr(&panel.findings->lacking, lacking);
+  if ((facts.flags & LineFacts::kSpread) != 0) panel.findings->any_spread[operand] = true;
   if ((facts.flags & LineFacts::kSuspect) == 0) return;
   if (const int slot = atomicAdd(&panel.findings->suspects[operand], 1); slot < panel.most_gathered[operand])
     panel.suspects[operand][slot] = strip * kSquare + first_line + warp;

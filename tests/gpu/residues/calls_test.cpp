@@ -25,7 +25,7 @@ class Calls : public OfBothTypes {
     drawn.gemm.problem.bias = {.type = problem.type, .ld = problem.m};
     // These have both tiers in one tile, and lines to gather.
     if (dice.one_in(2)) drawn.data.family = dice.among({Family::triangular, Family::masked_giant});
-    drawn.scratch_cap = dice.among<std::size_t>({kDefaultScratchCap, std::size_t(parts_of(problem.type)) << 22});
+    drawn.scratch_cap = dice.among<std::size_t>({kDefaultScratchCap, std::size_t{5} * parts_of(problem.type) << 20});
     return drawn;
   }
 
