@@ -197,6 +197,13 @@ TEST(Summary, EstimatesTheSavingOnTf32AndUnalignedHalfProductsAgainstCublassOwnS
   }
 }
 
+TEST(Summary, EstimatesTheSavingOnFp64ProductsThatResiduesWouldTake) {
+  const std::string withheld = R"("reason":"mode_vendor","gpu_us":10000,"a_type":"c64")";
+  EXPECT_THAT(report_on(large_products(withheld)).number("/would_save_us"),
+              AllOf(testing::Gt(10 * 2000), testing::Lt(10 * 8000)));
+  EXPECT_FALSE(report_on(large_products(withheld + R"(,"n":4)")).has("/saving_evidence"));
+}
+
 TEST(Summary, AnEstimateYieldsToAMeasuredTimeThatLowersIt) {
   EXPECT_LT(report_on(large_products(R"("route":"custom","gpu_us":9000)")).number("/saved_us"), 0);
   EXPECT_EQ(report_on(large_products(R"("reason":"mode_vendor","gpu_us":300)")).number("/would_save_us"), 0);

@@ -29,7 +29,7 @@ std::vector<Standing> race(Level3Operands& operands, const std::vector<Contender
     const Errors& vendor = standings[0].errors;
     std::vector<Breach> found = check_promise(held_to, problem, errors, vendor);
     // Nothing says that cuBLAS leaves out a triangle's zeros, which would spread Inf and NaN.
-    if (&errors == &vendor && kind == DataKind::hard)
+    if (is_vendors_result(errors, vendor) && kind == DataKind::hard)
       std::erase_if(found, [](const Breach& breach) { return breach.rule == 2; });
     return found;
   };

@@ -41,10 +41,10 @@ std::vector<Standing> race(GemmOperands& operands, const std::vector<Contender>&
   for (std::size_t i = 0; i < contenders.size(); ++i) standings.push_back({contenders[i].name, pending[i].wait()});
   const auto breaches = [&](const Errors& errors, DataKind kind) {
     const Errors& vendor = standings[0].errors;
-    // In TF32 or 16 bits cuBLAS itself may overflow early, and so does a call that the shim forwards.
-    const bool is_vendors = errors.misplaced == vendor.misplaced && errors.sum_of_squares == vendor.sum_of_squares;
     std::vector<Breach> found = check_promise(kind, operands.plain().k, errors, vendor);
-    if (errors.narrowing > 0 && is_vendors) std::erase_if(found, [](const Breach& breach) { return breach.rule == 2; });
+    // In TF32 or 16 bits cuBLAS may overflow early.
+    if (errors.narrowing > 0 && is_vendors_result(errors, vendor))
+      std::erase_if(found, [](const Breach& breach) { return breach.rule == 2; });
     return found;
   };
   judge_and_time(contenders, rules, breaches, standings);

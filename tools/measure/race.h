@@ -47,6 +47,11 @@ struct RaceRules {
 // The first contender is cuBLAS.
 std::vector<Standing> race(GemmOperands& operands, const std::vector<Contender>& contenders, const RaceRules& rules);
 
+// As of cuBLAS itself, and of a call that the shim forwards.
+inline bool is_vendors_result(const Errors& errors, const Errors& vendor) {
+  return errors.misplaced == vendor.misplaced && errors.sum_of_squares == vendor.sum_of_squares;
+}
+
 // What a race does once each standing has its errors: it gives them their faults, and times those that are right.
 using FindBreaches = std::function<std::vector<Breach>(const Errors&, DataKind)>;
 void judge_and_time(const std::vector<Contender>& contenders, const RaceRules& rules, const FindBreaches& find_breaches,

@@ -45,6 +45,15 @@ TEST(Explain, GivesTheOnePieceKernelOnlyToCallsThatAllowTf32) {
   EXPECT_THAT(gemmshim({"explain", large, "--math-mode", "tensor_op"}).out, testing::ContainsRegex("tf32_wgmma +fits"));
 }
 
+TEST(Explain, GivesResiduesToLargeFp64ProductsUnlessTheyAreBarred) {
+  for (const char* type : {"f64", "c64"}) {
+    EXPECT_EQ(answer({"8192x8192x8192", "--type", type}), "custom fp64-residues faster");
+    EXPECT_EQ(answer({"8192x8192x8192", "--type", type, "--math-mode", "pedantic"}), "vendor fp64 vendor_faster");
+    EXPECT_THAT(gemmshim({"explain", "8192x8192x8192", "--type", type, "--precision", "fma-only"}).out,
+                testing::ContainsRegex("residue_wgmma +barred: pedantic calls and fma-only"));
+  }
+}
+
 TEST(Explain, RoutesHalfProductsOnlyWhereTheyAreUnaligned) {
   const auto output_layer = [](const char* shape, std::vector<std::string> more) {
     more.insert(more.begin(), {shape, "--transa", "T"});
