@@ -37,12 +37,13 @@ constexpr double replayed_us(const Fit& fit, const GpuProfile& gpu) {
 }
 
 // A call must have the same bits whether it is captured or not. So it has to win when the host makes it, and to lose
-// under a microsecond in a graph's replay, where cuBLAS pays no host time.
+// under a microsecond in a graph's replay, where cuBLAS pays no host time. Half of that is kept for the error in
+// its TF32 time, which is often just under ours.
 bool wins_single(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
   const double vendor_gpu_us = vendor_us(device.profile->models, problem, device);
   return fit.estimated_us * needed_lead(problem, *device.profile) <
              std::max(vendor_host_us(problem, *device.profile), vendor_gpu_us) &&
-         replayed_us(fit, *device.profile) < vendor_gpu_us + 1;
+         replayed_us(fit, *device.profile) < vendor_gpu_us + (problem.allows_tf32 ? 0.5 : 1);
 }
 
 constexpr double kLaunchBoundUs = 6.5;
