@@ -21,8 +21,9 @@ const Words kEveryDoor{"hgemm,f16,137x72x131",           "hgemm_strided,f16,137x
 class Half : public testing::Test {
  protected:
   void SetUp() override {
-    const Logged run = run_half_products({kEveryDoor.front()}, {{"GEMMSHIM_MODE", "custom"}});
-    if (machine().has_gpu && run.calls({"reason"}) == Words{"data_type"}) GTEST_SKIP() << "half_wgmma needs Hopper";
+    static const Words reasons =
+        run_half_products({kEveryDoor.front()}, {{"GEMMSHIM_MODE", "custom"}}).calls({"reason"});
+    if (machine().has_gpu && reasons == Words{"data_type"}) GTEST_SKIP() << "half_wgmma needs Hopper";
   }
 };
 
