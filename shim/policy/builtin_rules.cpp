@@ -84,6 +84,8 @@ bool wins_by_residues(const GemmProblem& problem, const DeviceInfo& device, cons
 // One for each operation. The GPU has a profile.
 bool wins(const GemmProblem& problem, const DeviceInfo& device, const Choice<GemmProblem>& choice) {
   if (choice.kernel->arithmetic == Arithmetic::residues) return wins_by_residues(problem, device, choice.fit);
+  // This one only launches faster than cuBLAS: the other ranges of wins_double() were measured on other kernels.
+  if (choice.kernel->name == "fp64_tiled" && choice.fit.estimated_us >= kLaunchBoundUs) return false;
   if (is_half(problem.a.type) && has_aligned_lds(problem)) return false;
   return is_single(problem.type) ? wins_single(problem, device, choice.fit)
                                  : wins_double(problem, choice.fit.estimated_us);
