@@ -20,13 +20,13 @@ class ForwardedCalls {
   template <class AnyCall>
   void note(std::uint64_t fingerprint, const AnyCall& call, Reason reason, const Circumstances& given,
             const DeviceInfo* every_gpu) {
-    if (reason == Reason::gpu_not_measured && every_gpu != nullptr) {
+    const bool half = is_half(demand_of(call.problem).type);
+    const bool for_its_types =
+        half ? is_always_forwarded(call, reason, given, every_gpu) : call.obstacle == Reason::data_type;
+    if (for_its_types || (reason == Reason::gpu_not_measured && every_gpu != nullptr)) {
       store(fingerprint, kAlways);
-    } else if (is_half_product(call)) {
-      if (is_always_forwarded(call, reason, given, every_gpu)) store(fingerprint, kAlways);
-    } else if (call.obstacle == Reason::data_type) {
-      store(fingerprint, kAlways);
-    } else if (reason == Reason::vendor_faster && !vendor_precision(call, {}).pedantic && every_gpu != nullptr) {
+    } else if (reason == Reason::vendor_faster && !half && !vendor_precision(call, {}).pedantic &&
+               every_gpu != nullptr) {
       // Real scalars cost any complex call but ZGEMM less, so a later call with those might be routed.
       const bool zgemm = std::is_same_v<AnyCall, GemmCall> && call.problem.type == Type::c64;
       if (zgemm || !may_have_complex_scalars(call.problem))
@@ -84,8 +84,6 @@ class ForwardedCalls {
     call.problem.beta = {call.problem.beta.may_be_nonzero() ? 0.0 : 1.0};
     return every_gpu != nullptr && decide(call, *every_gpu, given).route == Route::vendor;
   }
-
-  static bool is_half_product(const auto& call) { return is_half(demand_of(call.problem).type); }
 
   // Of a half-precision product. FP16 scalars are an obstacle only while they are on the device.
   template <class AnyCall>

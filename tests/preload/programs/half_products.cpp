@@ -67,9 +67,11 @@ Values draw(std::size_t count, int step) {
   return values;
 }
 
+Type type_of(cudaDataType type) { return static_cast<Type>(type); }
+
 Bytes encode(const Values& values, cudaDataType type) {
-  Bytes bytes(values.size() * bytes_of(Type{type}));
-  for (std::int64_t i = 0; i < std::ssize(values); ++i) store(Type{type}, bytes.data(), i, values[i]);
+  Bytes bytes(values.size() * bytes_of(type_of(type)));
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) store(type_of(type), bytes.data(), i, values[i]);
   return bytes;
 }
 
@@ -125,7 +127,7 @@ cublasStatus_t through_door(cublasHandle_t handle, const Request& r, const Opera
   };
   const DeviceArray<void*> a(both(x.a, 2 * stride_a));
   const DeviceArray<void*> b(both(x.b, 2 * stride_b));
-  const DeviceArray<void*> d(both(x.d, bytes_of(Type{r.result_type()}) * stride_d));
+  const DeviceArray<void*> d(both(x.d, bytes_of(type_of(r.result_type())) * stride_d));
   const cublasStatus_t status =
       cublasGemmBatchedEx(handle, kT, kN, r.m, r.n, r.k, x.alpha, a.data(), r.type, r.k, b.data(), r.type, r.k, x.beta,
                           d.data(), r.result_type(), r.m, r.batch(), r.compute_type(), CUBLAS_GEMM_DEFAULT);
@@ -163,7 +165,7 @@ int multiply(cublasHandle_t handle, const Request& r) {
                 &b[item * entries(r.n, r.k)], r.k, scalars[1], &d[item * entries(r.m, r.n)], r.m);
   }
   const Bytes result = device_d.read();
-  const Type type{r.result_type()};
+  const Type type = type_of(r.result_type());
   int wrong = 0;
   for (std::size_t i = 0; i < d.size(); ++i) {
     if (i < d.size() - kPastTheEnd) d[i] = std::max(d[i] + bias[i % r.m], r.has("relu") ? 0 : -HUGE_VAL);

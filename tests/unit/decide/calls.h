@@ -19,6 +19,11 @@ inline GemmCall sgemm(std::int64_t m = 4096, std::int64_t n = 4096, std::int64_t
   return call;
 }
 
+inline GemmCall typed(Type type, GemmCall call) {
+  call.problem = is_half(type) ? in_half(type, call.problem) : in_type(type, call.problem);
+  return call;
+}
+
 inline ReductionCall dasum(std::int64_t n = 1000) {
   ReductionCall call;
   call.seq = 1;

@@ -43,7 +43,7 @@ struct Drawn {
   // The call is FP32 until this is called.
   void draw_type() {
     const Type type = one_of({Type::f32, Type::f32, Type::c32, Type::f64, Type::c64, Type::f16, Type::bf16});
-    call.problem = is_half(type) ? in_half(type, call.problem) : in_type(type, call.problem);
+    call = typed(type, call);
     if (!is_single(type)) call.compute_type.reset();
     if (!options.kernel.empty())
       options.kernel = one_of({"fp64_mma", "residue_wgmma", "residue_mma", "half_wgmma", "tf32_wgmma"});

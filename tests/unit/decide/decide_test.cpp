@@ -253,7 +253,7 @@ class LtShortcut : public Decide {
   bool learns(ComputeType compute_type, Type type, const DeviceInfo& device = kH100, bool aligned = true) {
     call.api = Api::lt;
     call.compute_type = compute_type;
-    call.problem = is_half(type) ? in_half(type, call.problem) : in_type(type, call.problem);
+    call = typed(type, call);
     ForwardedCalls remembered;
     const auto holds = [&] {
       return remembered.holds_lt([&] { return compute_type; }, [&] { return type; }, [&](Type) { return aligned; });

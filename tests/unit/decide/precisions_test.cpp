@@ -13,11 +13,6 @@ GemmCall in_tf32(GemmCall call) {
   return call;
 }
 
-GemmCall typed(Type type, GemmCall call) {
-  call.problem = is_half(type) ? in_half(type, call.problem) : in_type(type, call.problem);
-  return call;
-}
-
 class Routes : public testing::Test {
  protected:
   Options options;
