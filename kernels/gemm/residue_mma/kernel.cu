@@ -1,4 +1,4 @@
-// residue_wgmma on mma.sync, for any GPU from Ampere on, and with the same bits. It wins most where FP64 units are few.
+// residue_wgmma on mma.sync, for any GPU from Ampere on. It wins most where FP64 units are few.
 // A block takes half a square, and each of its warps 64 x 64 entries. Two stages of a step fill its shared memory.
 #include "kernels/gemm/residue_mma/plan.h"
 #include "kernels/gemm/residues/product.cuh"

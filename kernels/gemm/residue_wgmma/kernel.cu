@@ -1,5 +1,5 @@
 // Real and complex FP64 products on Hopper's INT8 tensor cores. Each line is rounded to integers, which are multiplied
-// exactly, modulo 14 or 15 small numbers; residues/ has all but that product. It wins where all three sizes are large,
+// exactly, modulo 15 or 16 small numbers; residues/ has all but that product. It wins where all three sizes are large,
 // as INT8 runs some 25 times as fast as FP64. A cluster of two blocks takes a square and shares its rows.
 #include "kernels/gemm/residue_wgmma/plan.h"
 #include "kernels/gemm/residues/product.cuh"

@@ -15,13 +15,13 @@ namespace {
 template <class T>
 class Slice {
  public:
-  Slice(const StridedGemm& gemm, Conjugation conjugated, Wanted wanted, EnqueueProduct product, const Launch& launch)
+  Slice(const StridedGemm& gemm, const StridedGemm& result, Conjugation conjugated, Wanted wanted, EnqueueProduct product, const Launch& launch)
       : squares_(squares_of(gemm)),
         layout_(squares_, kParts<T>),
         sizes_{kParts<T>, steps_of(gemm.k)},
         product_(product),
         launch_(launch),
-        panel_{.gemm = gemm,
+        panel_{.gemm = gemm, .result = result,
                .conjugated = conjugated,
                .wanted = wanted,
                .strips = {Divisor(squares_.rows), Divisor(squares_.columns)},
@@ -133,19 +133,38 @@ StridedGemm slice_of(StridedGemm gemm, int slice, int slices) {
   return gemm;
 }
 
+// The panel with the totals in the place of D, and no epilogue but alpha.
+template <class T>
+StridedGemm into_totals(const StridedGemm& panel, void* totals) {
+  StridedGemm gemm = panel;
+  gemm.d = {.data = totals, .batch_bytes = std::int64_t{sizeof(T)} * panel.m * panel.n, .ld = static_cast<std::uint32_t>(panel.m)};
+  gemm.pointer_arrays = false;
+  gemm.beta = {};
+  gemm.bias = {};
+  gemm.activation = Activation::none;
+  return gemm;
+}
+
 template <class T>
 LaunchStatus enqueue_slices(const GemmProblem& problem, const Plan& plan, const Division& division,
                             EnqueueProduct product, const Launch& launch) {
   const GemmProblem& size = division.panel;
-  const auto enqueue_slice = [&](const StridedGemm& gemm, Wanted wanted, const Launch& how) {
-    return Slice<T>(gemm, conjugation_of(problem), wanted, product, how).enqueue(division.windows, plan.chain_depth);
+  const std::size_t of_totals = totals_bytes(size, plan);
+  const auto enqueue_panel = [&](const StridedGemm& panel, Wanted wanted, int slices, Launch how) {
+    const StridedGemm result = of_totals > 0 ? into_totals<T>(panel, launch.scratch) : panel;
+    how.scratch = static_cast<std::byte*>(launch.scratch) + of_totals;
+    for (int slice = 0; slice < slices; ++slice) {
+      const Slice<T> passes(slice_of<T>(panel, slice, plan.slices), slice_of<T>(result, slice, plan.slices), conjugation_of(problem), wanted, product, how);
+      if (!passes.enqueue(division.windows, plan.chain_depth)) return false;
+    }
+    return of_totals == 0 || enqueue_totals<T>(panel, wanted, launch.scratch, how);
   };
   // While cuBLAS can still take the call.
   Launch loading = launch;
   loading.only_loads = true;
-  StridedGemm one_square = slice_of<T>(strided(problem), 0, plan.slices);
+  StridedGemm one_square = strided(problem);
   one_square.m = one_square.n = one_square.batch = 1;
-  if (!enqueue_slice(one_square, {}, loading)) return LaunchStatus::refused;
+  if (!enqueue_panel(one_square, {}, 1, loading)) return LaunchStatus::refused;
   if (launch.only_loads) return LaunchStatus::enqueued;
 
   const int side = problem.d.structure == Structure::general ? 0 : problem.d.upper ? -1 : 1;
@@ -154,9 +173,7 @@ LaunchStatus enqueue_slices(const GemmProblem& problem, const Plan& plan, const 
       for (std::int64_t row = 0; row < problem.m; row += size.m) {
         const StridedGemm panel = panel_at(problem, size, row, column, batch);
         const Wanted wanted{side, static_cast<int>(row - column)};
-        for (int slice = 0; slice < plan.slices && wanted.meets(0, 0, panel.m, panel.n); ++slice) {
-          if (!enqueue_slice(slice_of<T>(panel, slice, plan.slices), wanted, launch)) return LaunchStatus::failed;
-        }
+        if (wanted.meets(0, 0, panel.m, panel.n) && !enqueue_panel(panel, wanted, plan.slices, launch)) return LaunchStatus::failed;
       }
     }
   }

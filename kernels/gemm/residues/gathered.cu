@@ -93,7 +93,7 @@ __device__ __forceinline__ void scatter(const TileSums<T>& sums, const Panel& pa
     const int column = tile.operand == 1 ? panel.suspects[1][tile.extent.column + j] : tile.extent.column + j;
     Vector<T, 1> sum[1] = {{staged[e * kTile.threads()]}};
     if (is_left_to<kParts<T>>(panel, tile.operand, row, column))
-      Epilogue<T>(panel.gemm, 0, row, column, 1, 1).template store<false>(sum, {0, 0});
+      Epilogue<T>(panel.result, 0, row, column, 1, 1).template store<false>(sum, {0, 0});
   }
   __syncthreads();
 }

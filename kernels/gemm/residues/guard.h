@@ -1,6 +1,6 @@
 // Which entries residues compute as accurately as FP64 would. docs/fp64.md derives these bounds.
 //
-// Rounding two lines a and b to integers errs by about 0.41 |a| |b| / N, where |.| is the 2-norm and N that of the
+// Rounding two lines a and b to integers errs by an rms of 0.41 |a| |b| / N, where |.| is the 2-norm and N that of the
 // scaled lines. So an entry is safe if its *overlap*, sum abs(a) abs(b) / (|a| |b|), is large.
 #pragma once
 

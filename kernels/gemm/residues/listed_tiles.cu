@@ -33,7 +33,7 @@ __global__ __launch_bounds__(kTile.threads(), kTile.blocks_on_sm) void residue_l
                        arguments.chain_depth, stages);
     const Mask& rejected = panel.masks[tile.square * kParts<T>];
     const bool masked = panel.verdicts[tile.square].accepted == Accepted::by_mask;
-    sums.store(epilogue_of<T>(panel.gemm, place, {kSide, kSide}), panel.conjugated, [&](int row, int column) {
+    sums.store(epilogue_of<T>(panel.result, place, {kSide, kSide}), panel.conjugated, [&](int row, int column) {
       return masked ? rejected.has(tile.row * kSide + row, tile.column * kSide + column)
                     : panel.wanted.has(place.row * kSide + row, place.column * kSide + column);
     });

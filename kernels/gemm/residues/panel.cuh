@@ -63,7 +63,8 @@ struct Wanted {
 };
 
 struct Panel {
-  StridedGemm gemm;
+  StridedGemm gemm;    // for its operands and sizes
+  StridedGemm result;  // for its epilogue: the totals in scratch are no array of pointers, though A and B may be
   Conjugation conjugated;
   Wanted wanted;
   Divisor strips[2];  // of A and of B, in one matrix

@@ -40,6 +40,10 @@ bool enqueue_gathered_lines(const Panel& panel, std::byte* copies, int chain_dep
 template <class T>
 bool enqueue_listed_tiles(const Panel& panel, int chain_depth, const Launch& launch);
 
+// Applies the epilogue but for alpha to the slices' totals, which lie densely.
+template <class T>
+bool enqueue_totals(const StridedGemm& gemm, Wanted wanted, const void* totals, const Launch& launch);
+
 }  // namespace gemmshim::residues
 
 #define GEMMSHIM_FOR_DOUBLE_TYPES(function)             \

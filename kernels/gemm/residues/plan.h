@@ -32,6 +32,12 @@ constexpr PlaneSizes plane_sizes(const GemmProblem& problem, const Plan& plan) {
   return {parts_of(problem.type), ceil_div(steps_of(problem.k), plan.slices)};
 }
 
+// Slices add up in D. But where there is a C to add, each would round at its size, so they add up in scratch first.
+constexpr std::size_t totals_bytes(const GemmProblem& panel, const Plan& plan) {
+  const std::int64_t entries = plan.slices > 1 && may_read_c(panel) ? panel.m * panel.n * panel.batch : 0;
+  return round_up(static_cast<std::size_t>(entries * bytes_of(panel.type)), kScratchAlignment);
+}
+
 // One operand stays packed while the other's windows pass by it.
 struct Windows {
   Squares size;
@@ -95,12 +101,12 @@ constexpr std::optional<Division> divide_under(std::size_t cap, const GemmProble
   const std::optional<GemmProblem> panel = largest_panel(problem, kSquare, [&](const GemmProblem& part) {
     const Squares squares = squares_of(part);
     if (squares.count() > kMostSquares) return false;
-    const std::size_t fixed = ScratchLayout(squares, sizes.parts).planes;
-    return fixed <= cap / 8 && fixed + std::max(sizes.of_magnitudes(squares), sizes.of_residues({1, 1, 1})) <= cap;
+    const std::size_t fixed = totals_bytes(part, plan) + ScratchLayout(squares, sizes.parts).planes;
+    return fixed <= cap / 4 && fixed + std::max(sizes.of_magnitudes(squares), sizes.of_residues({1, 1, 1})) <= cap;
   });
   if (!panel) return std::nullopt;
   const Squares squares = squares_of(*panel);
-  const std::size_t fixed = ScratchLayout(squares, sizes.parts).planes;
+  const std::size_t fixed = totals_bytes(*panel, plan) + ScratchLayout(squares, sizes.parts).planes;
   const Windows windows = windows_within(cap - fixed, squares, sizes);
   return Division{*panel, windows, fixed + std::max(sizes.of_magnitudes(squares), sizes.of_residues(windows.size))};
 }

@@ -68,12 +68,10 @@ __global__ __launch_bounds__(kThreads,
   const unsigned rejected = masked ? panel.masks[number * kParts<T>].of_share[word / 4] >> word % 4 * 4 : 0;
 
   Vector<T, 2> values[2] = {recovered<T>(words, 0), recovered<T>(words, 1)};
-  // In two steps, as the scales' product may leave FP64's range. The first is exact.
-  update(values, [&](const T& value, int row, int column) {
-    return scaled(scaled(value, -kUnitExponent - row_exponents[row]), -column_exponents[column]);
-  });
+  // Tame lines keep this factor within FP64's range.
+  update(values, [&](const T& value, int row, int column) { return scaled(value, -kUnitExponent - row_exponents[row] - column_exponents[column]); });
 
-  const Epilogue<T> epilogue = epilogue_of<T>(panel.gemm, square, {kSquare, kSquare});
+  const Epilogue<T> epilogue = epilogue_of<T>(panel.result, square, {kSquare, kSquare});
   if (!masked && panel.wanted.side == 0 && epilogue.template takes_vectors<2>())
     return epilogue.template store<true>(values, spot);
   epilogue.template store_chosen<1>(values, spot, [&](int row, int column) {

@@ -12,7 +12,7 @@ constexpr int kThreads = 512;
 template <class T>
 constexpr int kLines = 128 / sizeof(T);  // of a block
 
-// The exponent of a non-zero number's last set bit. That of a subnormal one may be too high, but is still far too low.
+// The exponent of a non-zero number's last set bit. That of a subnormal one is one too low, which does no harm.
 __device__ __forceinline__ int grid_of(double x) {
   const auto bits = static_cast<std::uint64_t>(__double_as_longlong(x));
   return static_cast<int>(bits >> 52 & 0x7ff) + __ffsll(bits | std::uint64_t{1} << 52) - 1076;
@@ -101,7 +101,11 @@ __global__ __launch_bounds__(kThreads, 2) void residue_survey(const __grid_const
   auto* tallies = reinterpret_cast<Tally(*)[kChains]>(memory);
   const Panel& panel = arguments.panel;
   if (missed(panel.turn)) return;
-  if (blockIdx.x == 0 && threadIdx.x == 0) *panel.counts = {};
+  if (blockIdx.x == 0 && threadIdx.x == 0) {
+    *panel.counts = {};
+    // With an alpha of 0, the guard finds nothing to multiply.
+    if (depth_to_sum<T>(panel.gemm) == 0) atomicOr(&panel.findings->lacking, unsigned{LineFacts::kSafeInPairs});
+  }
 
   const int strips_of_a = panel.strips[0].value() * panel.gemm.batch;
   const int operand = blockIdx.x / kBlocksOfStrip < strips_of_a ? 0 : 1;

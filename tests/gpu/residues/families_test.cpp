@@ -31,6 +31,18 @@ TEST_P(HeavyFamilies, KeepThePromiseOverSlices) {
     expect_promise_kept(operands, {contender(operands.problem())}, family);
 }
 
+// Slices that were each added to D would each round at C's size.
+TEST_P(HeavyFamilies, KeepThePromiseOverSlicesWhereCOutweighsTheProduct) {
+  GemmCase gemm = case_of("CN", 768, 700, 17'000);
+  gemm.problem.alpha.real = 1e-8;
+  gemm.problem.beta.real = 1;
+  GemmOperands operands(gemm);
+  for (const Family family : {Family::normal, Family::sparse}) {
+    operands.fill({family});
+    EXPECT_LT(judge_each({contender(operands.problem())}, operands, Coverage::sample).at(0).wait().rms(), 0.5);
+  }
+}
+
 TEST_P(HeavyFamilies, BreakThePromiseWithTheGuardOff) {
   GemmOperands operands(case_of("NN", 512, 512, 1024));
   const std::vector unguarded{contender(operands.problem(), kDefaultScratchCap, false)};
