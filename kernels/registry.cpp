@@ -37,6 +37,14 @@ constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
     {"fp64_mma", fma, kHopper, fp64_mma::kTypes, MODELLED(fp64_mma), {"fp64_shallow"}, false, true},
     {"fp64_dots", fma, kHopper, fp64_dots::kTypes, MODELLED(fp64_dots)},
     {"fp64_shallow", fma, kFromTuring.with_fast_fp64(), fp64_shallow::kTypes, MODELLED(fp64_shallow)},
+    {"fp64_tiled",
+     fma,
+     kFromAmpere,
+     fp64_tiled::kTypes,
+     MODELLED(fp64_tiled),
+     {"fp64_mma", "fp64_shallow"},
+     true,
+     true},
     {"fp64_update", fma, kHopper, kFp32, MODELLED(fp64_update)},
     {"split_mma",
      split,
@@ -65,7 +73,14 @@ constexpr auto kKernels<GemmProblem> = std::to_array<GemmKernel>({
 template <>
 constexpr auto kKernels<Level3Problem> = std::to_array<Level3Kernel>({
     {"level3_split", split, kFromAmpere, kSingleTypes, level3::fit_split, "gemmshim_launch_level3", {"level3_fma"}},
-    {"level3_fma", fma, kFromAmpere, kSingleTypes, level3::fit_fma, "gemmshim_launch_level3"},
+    {"level3_fma", fma, kFromAmpere, Level3Problem::kTypes, level3::fit_fma, "gemmshim_launch_level3"},
+    {"level3_residues",
+     residues,
+     kFromAmpere,
+     kDoubleTypes,
+     level3::fit_split,
+     "gemmshim_launch_level3",
+     {"level3_fma"}},
 });
 
 template <>

@@ -23,8 +23,8 @@ struct Hurdles {
   std::array<double, 2 * static_cast<std::size_t>(VendorKind::count) + 2> tf32{};
   std::array<double, 3> half{};          // by alignment_class()
   std::array<double, 2 * 2> residues{};  // real or complex, and k under 1024 or not
-  // The score is cuBLAS's estimate over ours. Real or complex, and by routine.
-  std::array<double, 2 * Level3Problem::kNames.size()> level3{};
+  // The score is cuBLAS's estimate over ours. By type and by routine.
+  std::array<double, 4 * Level3Problem::kNames.size()> level3{};
   // The score is 1 over n. Real or complex, single or double, and a sum, a norm, a dot product or a search.
   std::array<double, 2 * 2 * 4> reduction{};
 

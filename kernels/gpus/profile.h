@@ -16,6 +16,7 @@
 #include "kernels/gemm/fp64_dots/plan.h"
 #include "kernels/gemm/fp64_mma/plan.h"
 #include "kernels/gemm/fp64_shallow/plan.h"
+#include "kernels/gemm/fp64_tiled/plan.h"
 #include "kernels/gemm/fp64_update/plan.h"
 #include "kernels/gemm/half_wgmma/plan.h"
 #include "kernels/gemm/residue_mma/plan.h"
@@ -38,6 +39,7 @@
   ROW(fp64_dots) \
   ROW(fp64_shallow) \
   ROW(fma_tiled) \
+  ROW(fp64_tiled) \
   ROW(fp64_update) \
   ROW(split_mma) \
   ROW(split_direct_mma) \

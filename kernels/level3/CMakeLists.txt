@@ -1,2 +1,3 @@
 target_sources(gemmshim_kernels PRIVATE launcher.cpp products.cpp)
-gemmshim_add_twin_kernels(gemmshim_level3_kernels passes.cu sweep.cu)
+gemmshim_add_kernels(gemmshim_level3_passes FROM_AMPERE passes.cu)
+gemmshim_add_twin_kernels(gemmshim_level3_sweep sweep.cu)

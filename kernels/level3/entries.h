@@ -31,14 +31,12 @@ constexpr Complex scaled(Complex factor, Complex z) {
   return factor.imag == 0 ? Complex{factor.real * z.real, factor.real * z.imag} : factor * z;
 }
 
-// x / d is x * conj(d) * inverse_norm(d). A complex reciprocal would leave a residue where a part should be zero.
-constexpr double inverse_norm(double d) { return 1 / d; }
-constexpr double inverse_norm(Complex d) { return 1 / (d.real * d.real + d.imag * d.imag); }
-constexpr double divided(double x, double /*d*/, double inverse) { return x * inverse; }
-constexpr Complex divided(Complex z, Complex d, double inverse) { return scaled({inverse}, scaled(conjugate(d), z)); }
-
 template <class T>
 using Wide = std::conditional_t<std::is_floating_point_v<T>, double, Complex>;
+
+// The type of a part of an entry.
+template <class T>
+using PartOf = std::conditional_t<std::is_same_v<T, float> || std::is_same_v<T, ComplexFloat>, float, double>;
 
 template <class T>
 constexpr Wide<T> widened(T x) {

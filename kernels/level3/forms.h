@@ -65,10 +65,4 @@ constexpr Sweep sweep_of(const Level3Problem& p) {
           .downwards = p.upper == turned(p.a).transposed()};
 }
 
-// One row's result in a sweep, from its entry of B, its diagonal entry, and the sum of its terms of earlier rows.
-template <class Value>
-constexpr Value swept(bool solves, Value alpha, Value b, Value diagonal, double inverse, Value earlier) {
-  return solves ? divided(scaled(alpha, b) - earlier, diagonal, inverse) : scaled(alpha, earlier + scaled(diagonal, b));
-}
-
 }  // namespace gemmshim::level3

@@ -1,4 +1,4 @@
-// Enqueues a level-3 call's steps, for both of its rows in the registry.
+// Enqueues a level-3 call's steps, for all of its rows in the registry.
 #include "kernels/enqueue.h"
 #include "kernels/level3/recipes.h"
 

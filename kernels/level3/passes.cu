@@ -1,6 +1,6 @@
 // The steps of level 3 that go over a result entry by entry.
 #include "kernels/enqueue.h"
-#include "kernels/level3/twin_steps.h"
+#include "kernels/level3/steps.h"
 #include "kernels/ptx/prefetch.cuh"
 #include "kernels/turn.cuh"
 
@@ -54,19 +54,17 @@ __global__ __launch_bounds__(kThreads) void level3_real_diagonal(const __grid_co
 
 }  // namespace
 
-template <>
-bool enqueue_twin<kTwin>(const Merge& merge, const Launch& launch) {
+bool enqueue_step(const Merge& merge, const Launch& launch) {
   const std::int64_t down = ceil_div(merge.rows, kThreads);
   const Grid grid{down * ceil_div(merge.columns, kColumns), kThreads};
-  return with_type<kSingleTypes>(merge.c.type, [&]<class T>(T) {
+  return with_type<Level3Problem::kTypes>(merge.c.type, [&]<class T>(T) {
     return enqueue<level3_merge<T>>(launch, grid, MergeArguments{merge, Divisor(down), launch.turn});
   });
 }
 
-template <>
-bool enqueue_twin<kTwin>(const RealDiagonal& diagonal, const Launch& launch) {
+bool enqueue_step(const RealDiagonal& diagonal, const Launch& launch) {
   const Grid grid{ceil_div(diagonal.order, kThreads), kThreads};
-  return with_type<kSingleTypes & ~kRealTypes>(diagonal.c.type, [&]<class T>(T) {
+  return with_type<Level3Problem::kTypes & ~kRealTypes>(diagonal.c.type, [&]<class T>(T) {
     return enqueue<level3_real_diagonal<T>>(launch, grid, DiagonalArguments{diagonal, launch.turn});
   });
 }

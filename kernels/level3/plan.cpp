@@ -41,14 +41,20 @@ double slow_fp64_us(double warps, int columns) {
 }
 
 double step_us(const Level3Model& model, const DeviceInfo& device, const Sweep& sweep) {
+  const Level3Model::OfSweep& costs = model.sweeps[level3_type_index(sweep.c.type)];
   const int index = strip_index(sweep, device);
-  const auto [columns, blocks_on_sm] = kStrips[index];
-  const double blocks = real(ceil_div(ceil_div(sweep.columns, columns), std::max(device.sm_count, 1)));
+  const double blocks = real(ceil_div(ceil_div(sweep.columns, kStripWidths[index]), std::max(device.sm_count, 1)));
   const double warps = real(ceil_div(sweep.order * parts_of(sweep.c.type), kWarp));
-  const double chain_us = model.sweep_us + warps * (sweep.solves ? model.solve_us : model.multiply_us);
-  const double turn_us = chain_us + (warps - 1) * model.hand_on_us[index];
-  return std::max(1.0, blocks / blocks_on_sm) * turn_us + (blocks - 1) * warps * warps * columns * model.crowding_us +
-         (device.slow_fp64 ? blocks * slow_fp64_us(warps, columns) : 0);
+  const double warp_us = !sweep.solves ? costs.multiply_us : sweep.unit_diagonal ? costs.unit_solve_us : costs.solve_us;
+  const double block_us = warps * (warp_us + index * costs.wider_us);
+  const double crowded_us = costs.crowding_us * (blocks - 1) * warps * warps;
+  return model.sweep_us + block_us + crowded_us +
+         (device.slow_fp64 ? blocks * slow_fp64_us(warps, kStripWidths[index]) : 0);
+}
+
+// fp64_shallow does so only with doubles, for which no other kernel takes a short k.
+bool heeds_turn(const GemmKernel& kernel, Type type) {
+  return kernel.heeds_turn || (is_double(type) && kernel.name == "fp64_shallow");
 }
 
 // The estimate is for a buffer that holds everything, or the choice, and so the bits, would follow the cap.
@@ -66,15 +72,16 @@ Fit fit_of(const Level3Problem& problem, const Plan& plan, const DeviceInfo& dev
       if (!of_product.accepted() && fit.decline != Decline::shape) fit.decline = of_product.decline;
       fit.scratch_bytes = std::max(fit.scratch_bytes, buffer_bytes + of_product.scratch_bytes);
       fit.estimated_us += of_product.estimated_us;
-      launches += kernel != nullptr && kernel->takes_structure ? 2 + parts_of(problem.type) : 1;
-      splits |= kernel != nullptr && kernel->arithmetic == Arithmetic::split;
+      const bool packs = kernel != nullptr && kernel->takes_structure && kernel->arithmetic != Arithmetic::fma;
+      launches += packs ? 2 + parts_of(problem.type) : 1;
+      splits |= kernel != nullptr && kernel->arithmetic != Arithmetic::fma;
     } else {
       fit.estimated_us += step_us(model, device, step);
       ++launches;
     }
   });
   fit.estimated_us = std::max(fit.estimated_us, launches * model.host_launch_us);
-  // With no split product in it, the call is level3_fma's.
+  // With only multiply-adds in it, the call is level3_fma's.
   if (plan.allow_split != 0 && !splits) return {Decline::too_small};
   return fit.accepted() ? fit : Fit{fit.decline, 0, fit.estimated_us};
 }
@@ -86,10 +93,11 @@ Fit fit(const Level3Problem& problem, const DeviceInfo& device, std::size_t scra
       std::max({problem.m, problem.n, problem.k, problem.a.ld, problem.b.ld, problem.c.ld}) > kMostWorkItems)
     return {Decline::shape};
   Fit best = fit_of(problem, {.allow_split = allow_split, .buffered = rank_update}, device, scratch_cap);
-  if (!rank_update || !allow_split) return best;
+  if (!rank_update || (!allow_split && is_single(problem.type))) return best;
   for (const bool buffered : {false, true}) {
     if (!buffered && may_have_complex_scalars(product_of(problem))) continue;
-    const Fit triangle = fit_of(problem, {.allow_split = 1, .triangle = 1, .buffered = buffered}, device, scratch_cap);
+    const Fit triangle =
+        fit_of(problem, {.allow_split = allow_split, .triangle = 1, .buffered = buffered}, device, scratch_cap);
     if (is_faster(triangle, best)) best = triangle;
   }
   return best;
@@ -131,7 +139,7 @@ Chosen& ProductKernels::for_product(const GemmProblem& p, const Plan& plan, cons
   }
   Chosen& best = (known_[count_++ % kRemembered] = {key, {}}).second;
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
-    if (!kernel.heeds_turn) continue;
+    if (!heeds_turn(kernel, p.type)) continue;
     const Fit fit = kernel.fit(p, device, scratch_cap, plan.allow_split != 0);
     if (is_faster(fit, best.fit)) best = {&kernel, fit};
   }

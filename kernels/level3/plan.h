@@ -15,8 +15,8 @@ namespace gemmshim::level3 {
 
 // With the problem and the GPU, this fixes the bits. All but the first are for rank updates.
 struct Plan {
-  int allow_split = 0;
-  int triangle = 0;  // the products skip the other triangle
+  int allow_split = 0;  // or in FP64, residues
+  int triangle = 0;     // the products skip the other triangle
   int buffered = 0;
 };
 

@@ -1,10 +1,10 @@
-// Hands a level-3 call's products to the GEMM kernels, and its other steps to the build that suits the GPU.
+// Hands a level-3 call's products to the GEMM kernels, and its sweeps to the build that suits the GPU.
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
 
-#include "kernels/level3/twin_steps.h"
+#include "kernels/level3/sweep.h"
 
 namespace gemmshim::level3 {
 namespace {
@@ -26,12 +26,6 @@ std::array<Launcher<GemmProblem>, kMostKernels> find_launchers() {
 // Filled as the library loads, so that no call waits for the loader.
 const auto g_launchers = find_launchers();
 
-template <class Step>
-bool enqueue_for_gpu(const Step& step, const Launch& launch) {
-  return twin_for(launch.device) == Twin::hopper ? enqueue_twin<Twin::hopper>(step, launch)
-                                                 : enqueue_twin<Twin::portable>(step, launch);
-}
-
 }  // namespace
 
 LaunchStatus enqueue_product(const GemmKernel& kernel, const GemmProblem& problem, const Launch& launch) {
@@ -39,8 +33,9 @@ LaunchStatus enqueue_product(const GemmKernel& kernel, const GemmProblem& proble
   return launcher != nullptr ? launcher(&problem, &launch) : LaunchStatus::refused;
 }
 
-bool enqueue_step(const Merge& merge, const Launch& launch) { return enqueue_for_gpu(merge, launch); }
-bool enqueue_step(const RealDiagonal& diagonal, const Launch& launch) { return enqueue_for_gpu(diagonal, launch); }
-bool enqueue_step(const Sweep& sweep, const Launch& launch) { return enqueue_for_gpu(sweep, launch); }
+bool enqueue_step(const Sweep& sweep, const Launch& launch) {
+  return twin_for(launch.device) == Twin::hopper ? enqueue_sweep<Twin::hopper>(sweep, launch)
+                                                 : enqueue_sweep<Twin::portable>(sweep, launch);
+}
 
 }  // namespace gemmshim::level3

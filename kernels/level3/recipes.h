@@ -1,8 +1,7 @@
 // How each routine becomes steps, for any type. A `take` is called with each step in turn.
 //
-//   rank updates  the packing kernels compute only the triangle's tiles. Where they cannot apply the scalars, or
-//   another
-//                 is faster on the whole square, the sums go to a buffer and are merged into C.
+//   rank updates  a kernel that takes structure computes only the triangle's tiles. Where it cannot apply the scalars,
+//                 or another is faster on the whole square, the sums go to a buffer and are merged into C.
 //   SYMM, HEMM    A is written out in a buffer, for a plain GEMM.
 //   TRMM, TRSM    recursion: two halves of the triangle, and a GEMM between them. So the other triangle never counts
 //                 as zeros, and an Inf in B reaches only the rows that depend on it.
@@ -50,6 +49,10 @@ constexpr void update_through_buffer(const GemmProblem& product, const Coefficie
 
 constexpr void update_rank(const Level3Problem& problem, const Plan& plan, const Buffer& buffer, auto& take) {
   const bool hermitian = is_hermitian(problem.routine);
+  const bool clears_diagonal = hermitian && !plan.buffered;
+  // The kernels for doubles multiply C by a complex beta, which would carry a NaN from the diagonal's imaginary parts.
+  if (clears_diagonal && is_double(problem.type) && problem.beta.may_be_nonzero())
+    take(RealDiagonal{problem.c, problem.n});
   for (const bool second : {false, true}) {
     if (second && !is_rank_2k(problem.routine)) break;
     const GemmProblem product = product_of(problem, second);
@@ -61,7 +64,7 @@ constexpr void update_rank(const Level3Problem& problem, const Plan& plan, const
       take(Product{product, product});
     }
   }
-  if (hermitian && !plan.buffered) take(RealDiagonal{problem.c, problem.n});
+  if (clears_diagonal) take(RealDiagonal{problem.c, problem.n});
 }
 
 constexpr void multiply_symmetric(const Level3Problem& problem, const Buffer& buffer, auto& take) {

@@ -2,8 +2,43 @@
 #pragma once
 
 #include "kernels/level3/forms.h"
+#include "kernels/level3/pivot.h"
+#include "kernels/wide_sum.h"
 
 namespace gemmshim::level3 {
+
+// A sum of products. Those of doubles are compensated.
+template <class T>
+class Terms {
+ public:
+  GEMMSHIM_HOST_DEVICE void add(Wide<T> x, Wide<T> y) {
+    if constexpr (std::is_floating_point_v<T>) {
+      add(real_, x, y);
+    } else {
+      add(real_, x.real, y.real);
+      add(real_, -x.imag, y.imag);
+      add(imag_, x.real, y.imag);
+      add(imag_, x.imag, y.real);
+    }
+  }
+
+  [[nodiscard]] GEMMSHIM_HOST_DEVICE Wide<T> sum() const {
+    if constexpr (std::is_floating_point_v<T>) {
+      return value_of(real_);
+    } else {
+      return {value_of(real_), value_of(imag_)};
+    }
+  }
+
+ private:
+  static constexpr void add(WideSum<float>& sum, double x, double y) { sum.sum += x * y; }
+  GEMMSHIM_HOST_DEVICE static void add(WideSum<double>& sum, double x, double y) { sum.add_product(x, y); }
+  static constexpr double value_of(const WideSum<float>& sum) { return sum.sum; }
+  GEMMSHIM_HOST_DEVICE static double value_of(const WideSum<double>& sum) { return sum.rounded(); }
+
+  WideSum<PartOf<T>> real_;
+  WideSum<PartOf<T>> imag_;
+};
 
 // A product goes backwards, so that in place it reads only rows that it has not yet written.
 template <class T>
@@ -14,14 +49,15 @@ constexpr void sweep_column(const Sweep& sweep, std::int64_t j) {
     const std::int64_t i = sweep.row_at(place);
     Wide<T> result{};
     if (alpha != Wide<T>{}) {
-      Wide<T> earlier{};
+      Terms<T> earlier;
       for (std::int64_t before = 0; before < place; ++before) {
         const std::int64_t l = sweep.row_at(before);
-        earlier = earlier + value_at<T>(sweep.a, i, l) * value_at<T>(sweep.b, l, j);
+        earlier.add(value_at<T>(sweep.a, i, l), value_at<T>(sweep.b, l, j));
       }
       const Wide<T> diagonal = sweep.unit_diagonal ? Wide<T>{1} : value_at<T>(sweep.a, i, i);
-      result = swept(sweep.solves, sweep.alpha_applied ? Wide<T>{1} : alpha, value_at<T>(sweep.b, i, j), diagonal,
-                     inverse_norm(diagonal), earlier);
+      const Wide<T> b = value_at<T>(sweep.b, i, j);
+      result = sweep.solves ? Pivot<T>(diagonal).divide((sweep.alpha_applied ? b : scaled(alpha, b)) - earlier.sum())
+                            : scaled(alpha, earlier.sum() + scaled(diagonal, b));
     }
     entry_of<T>(sweep.c, i, j) = rounded<T>(result);
   }
@@ -29,9 +65,9 @@ constexpr void sweep_column(const Sweep& sweep, std::int64_t j) {
 
 template <class T>
 constexpr Wide<T> sum_at(const GemmProblem& product, std::int64_t i, std::int64_t j) {
-  Wide<T> sum{};
-  for (std::int64_t l = 0; l < product.k; ++l) sum = sum + value_at<T>(product.a, i, l) * value_at<T>(product.b, l, j);
-  return sum;
+  Terms<T> terms;
+  for (std::int64_t l = 0; l < product.k; ++l) terms.add(value_at<T>(product.a, i, l), value_at<T>(product.b, l, j));
+  return terms.sum();
 }
 
 constexpr std::int64_t piece_count(const Level3Problem& p) {

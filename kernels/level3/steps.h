@@ -38,18 +38,12 @@ struct RealDiagonal {
 inline constexpr int kMostSweepRows = 256;
 
 // The columns that a sweep's block takes.
-struct Strip {
-  int columns;
-  int blocks_on_sm;
-};
-
-inline constexpr std::array kStrips{Strip{8, 1}, Strip{16, 2}, Strip{32, 2}};
+inline constexpr std::array kStripWidths{8, 16, 32};
 
 // The narrowest that leaves no block waiting for an SM.
 constexpr int strip_index(const Sweep& sweep, const DeviceInfo& device) {
   int index = 0;
-  while (index + 1 < std::ssize(kStrips) &&
-         ceil_div(sweep.columns, kStrips[index].columns) > std::int64_t{kStrips[index].blocks_on_sm} * device.sm_count)
+  while (index + 1 < std::ssize(kStripWidths) && ceil_div(sweep.columns, kStripWidths[index]) > device.sm_count)
     ++index;
   return index;
 }

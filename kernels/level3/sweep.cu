@@ -1,12 +1,15 @@
 // TRSM and TRMM for a triangle of up to 256 real rows, in FP64. It inverts nothing, so it is as stable as substitution.
 //
-// A block takes a strip of columns, and each warp 32 of its rows. When a warp's time comes, each of its lanes goes down
-// one column of the warp's diagonal block. The warps after it then add those rows' terms to their own sums on the
-// tensor cores. A complex triangle is swept in its real form (kernels/problem/real_form.h).
-#include <cuda_pipeline_primitives.h>
+// A block takes a strip of columns, and each warp 32 of its rows, in four bands of eight. A solve goes from band to
+// band: each lane of the band's warp goes down one column of its small triangle, and then all later rows add the band's
+// terms on the tensor cores. In a product no band waits for another. A complex triangle is swept in its real form
+// (kernels/problem/real_form.h).
+#include <utility>
 
 #include "kernels/enqueue.h"
-#include "kernels/level3/twin_steps.h"
+#include "kernels/gemm/common/complex.cuh"
+#include "kernels/level3/pivot.h"
+#include "kernels/level3/sweep.h"
 #include "kernels/ptx/barrier.cuh"
 #include "kernels/ptx/mma_f64.cuh"
 #include "kernels/ptx/opaque.cuh"
@@ -18,12 +21,14 @@ namespace {
 
 constexpr int kRows = kWarp;
 constexpr int kMostWarps = kMostSweepRows / kRows;
+constexpr int kBand = 8;
+constexpr int kBands = kRows / kBand;
 
-// A matrix with its rows, and for A its columns too, in the order of substitution. Steps count real numbers.
+// A matrix with its rows, and for A its columns too, in the order of substitution. Steps count entries.
 struct Strided {
   const void* first;
-  std::int64_t row_step;
-  std::int64_t column_step;
+  int row_step;
+  int column_step;
 };
 
 struct Arguments {
@@ -37,257 +42,372 @@ struct Arguments {
   bool conjugated;
   bool unit_diagonal;
   bool alpha_applied;
-  bool rows_adjoin;  // in B and C; or else columns do
 };
 
 template <class T>
-struct Parts {
-  using Real = T;
-  static constexpr int kCount = 1;
-};
-template <>
-struct Parts<ComplexFloat> {
-  using Real = float;
-  static constexpr int kCount = 2;
-};
-
-constexpr int kBand = 8;
-constexpr int columns_before(int band) { return kBand * band * (band + 1) / 2; }
-
-// A warp's diagonal block, in bands of rows that a lane keeps in registers. A band lies by columns, up to its last
-// row's.
-struct alignas(16) DiagonalBlock {
-  double columns[columns_before(kRows / kBand)][kBand];
-  double inverses[kRows];
-
-  __device__ double& at(int i, int l) { return columns[columns_before(i / kBand) + l][i % kBand]; }
+struct alignas(16) BandTriangle {
+  double columns[kBand][kBand];
+  Pivot<T> pivots[kBand / kParts<T>];
 };
 
 template <class T, int kWidth>
 struct Shared {
+  using Band = double[kBand][kWidth + 4];
+
   struct OfWarp {
-    DiagonalBlock diagonal;
-    T entries[kRows / Parts<T>::kCount][kWidth + 1];  // of B, and then of the result
+    Band bands[kBands];  // of B; a solve puts its results in their place
+    BandTriangle<T> triangles[kBands];
   };
 
-  // The sums of the warp whose time it is, and then the rows that it hands on. Two warps' times can overlap.
-  double handed_on[2][kRows][kWidth + 4];
+  Band sums;  // of the band that is being solved
   OfWarp of_warp[kMostWarps];
 };
 
+// Calls `visit` with the number of each of a warp's bands, as a constant.
+template <class Visitor>
+__device__ __forceinline__ void for_each_band(Visitor visit) {
+  [&]<int... kBandNumbers>(std::integer_sequence<int, kBandNumbers...>) {
+    (visit(std::integral_constant<int, kBandNumbers>{}), ...);
+  }
+  (std::make_integer_sequence<int, kBands>{});
+}
+
+// Lane 4g + t holds row g of each band, in columns 2t and 2t + 1 of each eight. Rows past the end are zeros. They come
+// last, so nothing depends on them.
 template <class T, int kWidth, bool kSolves>
 class WarpRows {
-  using Real = typename Parts<T>::Real;
-  using HandedOn = double[kRows][kWidth + 4];
-  static constexpr int kParts = Parts<T>::kCount;
+  using Real = PartOf<T>;
+  using Band = typename Shared<T, kWidth>::Band;
+  static constexpr int kEntryRows = kParts<T>;
+  static constexpr int kEights = kWidth / 8;
+  // The factors of so many bands are loaded together, while those before them are used. Loading each band's as its
+  // registers came free made every use wait for the latest load.
+  static constexpr int kBandsTogether = std::min<int>(kBands, kWidth == 32 ? 1 : 256 / kWidth / sizeof(Real));
+  static constexpr bool kHasTotals = std::is_same_v<Real, double>;  // see end_chains()
+
+  // A warp's entries of A in the columns of one band, for two instructions along k.
+  template <class Number>
+  using Factors = Number[2][kBands];
 
  public:
   __device__ WarpRows(const Arguments& arguments, Shared<T, kWidth>& shared, int warp)
-      : arguments_(arguments), mine_(shared.of_warp[warp]), warp_(warp) {}
+      : arguments_(arguments), shared_(shared), mine_(shared.of_warp[warp]), warp_(warp) {}
 
-  __device__ __forceinline__ void load() {
-    for_each_entry(arguments_.b,
-                   [](T& staged, const T& given) { __pipeline_memcpy_async(&staged, &given, sizeof(T)); });
-    __pipeline_commit();
-    load_diagonal_block();
-    __pipeline_wait_prior(0);
-    __syncwarp();
-  }
+  __device__ __forceinline__ void sweep() {
+    load();
+    load_factors(0);
+    kSolves ? __syncwarp() : __syncthreads();
 
-  __device__ __forceinline__ void store() {
-    for_each_entry(arguments_.c, [](const T& staged, T& result) { result = staged; });
-  }
-
-  __device__ __forceinline__ void store_zeros() {
-    for_each_entry(arguments_.c, [](const T&, T& result) { result = {}; });
-  }
-
-  // Loads this warp's block of A while the `earlier` warp works. A wide strip has registers for only half of it.
-  __device__ __forceinline__ void add_terms_of(int earlier, const HandedOn& rows) {
-    constexpr int kDepth = kWidth < kWarp ? kRows : kRows / 2;
 #pragma unroll 1
-    for (int first = 0; first < kRows; first += kDepth) {
-      const int group = lane() / 4;
-      const int l = first + lane() % 4;
-      Real a[kDepth / 4][kRows / 8];
-#pragma unroll
-      for (int e = 0; e < kRows / 8; ++e) {
-        const Real* entry = entry_of_a(min(first_row() + 8 * e + group, last_row_like(group)), earlier * kRows + l);
-#pragma unroll
-        for (int step = 0; step < kDepth / 4; ++step, entry += 4 / kParts * arguments_.a.column_step)
-          a[step][e] = *entry;
-      }
-      if (first == 0) ptx::sync_threads<0>(blockDim.x);
-#pragma unroll
-      for (int step = 0; step < kDepth / 4; ++step) {
-        double wide[kRows / 8];
-#pragma unroll
-        for (int e = 0; e < kRows / 8; ++e) wide[e] = is_negated(group, l) ? -a[step][e] : a[step][e];
-#pragma unroll
-        for (int j = 0; j < kWidth / 8; ++j) {
-          const double x = rows[4 * step + l][8 * j + group];
-#pragma unroll
-          for (int e = 0; e < kRows / 8; e += 2) ptx::mma_f64(sums_[e][j], sums_[e + 1][j], wide[e], wide[e + 1], x);
-        }
-      }
+    for (int earlier = 0; earlier < warp_; ++earlier) {
+      for_each_band([&]<int kNumber>(std::integral_constant<int, kNumber>) {
+        end_chains<0>();
+        Factors<double> wide;
+        take_factors<kNumber>(wide, earlier * kBands, true);
+        // Never so. But without a branch here, ptxas puts off work until after the barrier, where the solve waits for
+        // it.
+        if (is_past_end(earlier, kNumber)) return;
+        if (kSolves) ptx::sync_threads<kNumber>(blockDim.x - earlier * kWarp);
+        add_terms<0>(wide, shared_.of_warp[earlier].bands[kNumber]);
+      });
+    }
+    for_each_band([&]<int kNumber>(std::integral_constant<int, kNumber>) {
+      if (is_past_end(warp_, kNumber)) return;
+      end_chains<kNumber + (kSolves ? 1 : 0)>();
+      kSolves ? solve_band<kNumber>() : add_terms_of_triangle<kNumber>();
+      Factors<double> wide;
+      take_factors<kNumber>(wide, warp_ * kBands, kNumber + kBandsTogether + 1 < kBands);
+      add_terms<kNumber + 1>(wide, mine_.bands[kNumber]);
+    });
+
+    if constexpr (kSolves) {
+      for_each_pair([&](double(&pair)[2], int band, int eight) { unpack(pair_in(mine_.bands[band], eight), pair); });
+    } else {
+      with_scaling(arguments_.alpha.template value<T>(), [&](auto scaled) {
+        for_each_pair([&](double(&pair)[2], int band, int eight) {
+          for (int e = 0; e < 2; ++e) pair[e] = scaled(kHasTotals ? totals_[band][eight][e] + pair[e] : pair[e]);
+        });
+      });
     }
   }
 
-  // A solve hands on its results as they will be stored, so exact ones stay exact. A product hands on its rows of B.
-  __device__ __forceinline__ void sweep_diagonal_block(HandedOn& rows) {
-#pragma unroll
-    for (int e = 0; e < kRows / 8; ++e) {
-#pragma unroll
-      for (int j = 0; j < kWidth / 8; ++j)
-        reinterpret_cast<double2&>(rows[8 * e + lane() / 4][8 * j + lane() % 4 * 2]) = {sums_[e][j][0], sums_[e][j][1]};
-    }
-    __syncwarp();
-    if (lane() < kWidth) sweep_column(rows, lane());
-    __syncwarp();
+  // The results, or zeros if there was no sweep.
+  __device__ __forceinline__ void store() {
+    for_each_entry(arguments_.c, [&](int band, int eight, int next, Real* entry, bool exists) {
+      if (exists) *entry = static_cast<Real>(sums_[band][eight][next]);
+    });
   }
 
  private:
-  __device__ static int lane() { return ptx::opaque(threadIdx.x) % kWarp; }
+  __device__ static unsigned lane() { return ptx::opaque(threadIdx.x) % kWarp; }
   __device__ int first_row() const { return warp_ * kRows; }
-  __device__ int last_row_like(int row) const { return arguments_.rows - kParts + row % kParts; }
+  __device__ bool is_past_end(int warp, int band) const { return warp * kRows + band * kBand >= arguments_.rows; }
+
+  __device__ static double2& pair_in(Band& band, int eight, unsigned row = lane() / 4) {
+    return reinterpret_cast<double2&>(band[row][8 * eight + lane() % 4 * 2]);
+  }
+  __device__ static void unpack(double2 from, double (&pair)[2]) {
+    pair[0] = from.x;
+    pair[1] = from.y;
+  }
+
+  // The same part of the entry some steps on, in one instruction that needs no register kept for it.
+  __device__ static Real* moved(const void* part, int count, int step) {
+    Real* result = nullptr;
+    asm volatile("mad.wide.s32 %0, %1, %2, %3;" : "=l"(result) : "r"(step), "r"(count * int{sizeof(T)}), "l"(part));
+    __builtin_assume(__isGlobal(result));
+    return result;
+  }
 
   // Of the real form.
-  __device__ const Real* entry_of_a(int i, int l) const {
+  __device__ const Real* entry_of_a(unsigned i, unsigned l) const {
     const Strided& a = arguments_.a;
-    return static_cast<const Real*>(a.first) + i / kParts * a.row_step + l / kParts * a.column_step + (i + l) % kParts;
+    return moved(moved(a.first, i / kEntryRows, a.row_step), l / kEntryRows, a.column_step) + (i + l) % kEntryRows;
   }
-  __device__ bool is_negated(int i, int l) const {
-    return kParts == 2 && (i + l) % 2 == 1 && (i % 2 == 0) != arguments_.conjugated;
+  __device__ bool is_negated(unsigned i, unsigned l) const {
+    return kEntryRows == 2 && (i + l) % 2 == 1 && (i % 2 == 0) != arguments_.conjugated;
   }
 
-  // Neighbouring lanes get neighbours in memory. Staged entries past the matrix's edge are never set, and affect no
-  // others.
+  template <class Visitor>
+  __device__ __forceinline__ void for_each_pair(Visitor visit) {
+#pragma unroll
+    for (int e = 0; e < kBands * kEights; ++e) visit(sums_[e / kEights][e % kEights], e / kEights, e % kEights);
+  }
+
+  // Visits each of this lane's places in sums_, with that in B or C and whether it exists.
   template <class Visitor>
   __device__ __forceinline__ void for_each_entry(const Strided& matrix, Visitor visit) {
-    constexpr int kEntryRows = kRows / kParts;
-    const bool down = arguments_.rows_adjoin;
-    const int i = down ? lane() % kEntryRows : lane() / kWidth;
-    const int j = down ? lane() / kEntryRows : lane() % kWidth;
-    const int row_step = down ? 0 : kWarp / kWidth;
-    const int column_step = down ? kParts : 0;
-    const int first_column = blockIdx.x * kWidth;
-    const int rows = min(arguments_.rows - first_row(), kRows) / kParts - i;
-    const int columns = min(arguments_.columns - first_column, kWidth) - j;
-    if (rows <= 0 || columns <= 0) return;
-    const int count = down ? (columns - 1) / kParts + 1 : (rows - 1) * kWidth / kWarp + 1;
-    Real* entry = static_cast<Real*>(const_cast<void*>(matrix.first)) + (first_row() / kParts + i) * matrix.row_step +
-                  (first_column + j) * matrix.column_step;
-    const std::int64_t step = row_step * matrix.row_step + column_step * matrix.column_step;
-    T* staged = &mine_.entries[i][j];
-#pragma unroll 4
-    for (int e = 0; e < count; ++e, entry += step, staged += row_step * (kWidth + 1) + column_step)
-      visit(*staged, *reinterpret_cast<T*>(entry));
-  }
-
-  // Rows past the end are zeros. They come last, so nothing depends on them.
-  __device__ __forceinline__ void load_diagonal_block() {
-    const int i = lane();
-    const int last_read = first_row() + i >= arguments_.rows ? -1 : i / kParts * kParts - arguments_.unit_diagonal;
-    Real values[kRows];
-    const Real* entry = entry_of_a(first_row() + i, first_row());
-    const int to_other_part = i % 2 == 0 ? 1 : -1;
+    const int i = first_row() + lane() / 4;
+    const int j = blockIdx.x * kWidth + lane() % 4 * 2;
+    const Real* first = moved(matrix.first, i / kEntryRows, matrix.row_step) + i % kEntryRows +
+                        std::int64_t{j} * matrix.column_step * kEntryRows;
+    for_each_pair([&](double(&)[2], int band, int eight) {
+      const int columns = band * kBand < arguments_.rows - i ? arguments_.columns - j : 0;
 #pragma unroll
-    for (int l = 0; l < kRows; ++l) {
-      values[l] = l <= last_read ? entry[l % kParts * to_other_part] : 0;
-      if (l % kParts == kParts - 1) entry += arguments_.a.column_step;
-    }
-    auto& block = mine_.diagonal;
-#pragma unroll
-    for (int l = 0; l < kRows; ++l) {
-      if (l <= i) block.at(i, l) = is_negated(i, l) ? -values[l] : values[l];
-    }
-    if (arguments_.unit_diagonal) block.at(i, i) = 1;
-    __syncwarp();
-    if (kSolves && i % kParts == 0)
-      block.inverses[i] = inverse_norm(gather([&](int part) { return block.at(i + part, i); }));
-  }
-
-  template <class Part>
-  __device__ __forceinline__ static Wide<T> gather(Part part) {
-    if constexpr (kParts == 2) {
-      return {part(0), part(1)};
-    } else {
-      return part(0);
-    }
-  }
-
-  __device__ __forceinline__ void sweep_column(HandedOn& rows, int j) {
-    const Wide<T> alpha = arguments_.alpha_applied ? Wide<T>{1} : arguments_.alpha.template value<T>();
-    const auto& block = mine_.diagonal;
-#pragma unroll 1
-    for (int first = 0; first < kRows; first += kBand) {
-      const auto* band = block.columns + columns_before(first / kBand);
-      double sums[kBand];
-#pragma unroll
-      for (int i = 0; i < kBand; ++i) sums[i] = rows[first + i][j];
-#pragma unroll 4
-      for (int l = 0; l < first; ++l) {
-#pragma unroll
-        for (int i = 0; i < kBand; ++i) sums[i] = fma(band[l][i], rows[l][j], sums[i]);
+      for (int next = 0; next < 2; ++next) {
+        const Real* row = moved(first, band * kBand / kEntryRows, matrix.row_step);
+        Real* entry = moved(row, 8 * eight + next, matrix.column_step);
+        visit(band, eight, next, entry, 8 * eight + next < columns);
       }
-      // The band is stored only at its end. A store would keep later loads behind it, in the chain from row to row.
-      T entries[kBand / kParts];
+    });
+  }
+
+  // Calls `visit` with a function that multiplies by alpha. A real alpha leaves the parts apart, so that an infinite
+  // one does not make the other NaN.
+  template <class Visitor>
+  __device__ __forceinline__ static void with_scaling(Wide<T> alpha, Visitor visit) {
+    if constexpr (kEntryRows == 2) {
+      if (alpha.imag == 0) return visit([&](double part) { return alpha.real * part; });
+      const double across = lane() / 4 % 2 == 0 ? -alpha.imag : alpha.imag;
+      visit([&](double part) { return fma(across, exchanged(part, 4), alpha.real * part); });
+    } else {
+      visit([&](double entry) { return alpha * entry; });
+    }
+  }
+
+  // Loads this warp's rows of B and its bands' triangles.
+  __device__ __forceinline__ void load() {
+    const int i = lane() % kBand;
+    const int row = first_row() + lane();
+    const bool unit = arguments_.unit_diagonal;
+    const int read = row >= arguments_.rows ? 0 : (i / kEntryRows + (unit ? 0 : 1)) * kEntryRows;
+    Real values[kBand];
 #pragma unroll
-      for (int l = 0; l < kBand; l += kParts) {
-        const auto a = [&](int i, int part) { return band[first + l + part][i]; };
-        const Wide<T> b = widened(mine_.entries[first / kParts + l / kParts][j]);
-        entries[l / kParts] =
-            rounded<T>(swept(kSolves, alpha, b, gather([&](int part) { return a(l + part, 0); }),
-                             block.inverses[first + l], gather([&](int part) { return sums[l + part]; })));
-        const Wide<T> x = kSolves ? widened(entries[l / kParts]) : b;
+    for (int l = 0; l < kBand; ++l) {
+      const Real* entry = entry_of_a(row, row - i + l);
+      values[l] = l < read ? *entry : unit && l == i ? 1 : 0;
+    }
+
+    Real given[kBands][kEights][2];  // widened only when all are on their way
+    for_each_entry(arguments_.b, [&](int band, int eight, int next, const Real* entry, bool exists) {
+      given[band][eight][next] = exists ? *entry : 0;
+    });
+    const Wide<T> alpha = kSolves && !arguments_.alpha_applied ? arguments_.alpha.template value<T>() : Wide<T>{1};
+    with_scaling(alpha, [&](auto scaled) {
+      for_each_pair([&](double(&)[2], int band, int eight) {
+        const double2 pair{scaled(given[band][eight][0]), scaled(given[band][eight][1])};
+        if constexpr (kSolves && kHasTotals) {
+          unpack(pair, totals_[band][eight]);
+        } else {
+          pair_in(mine_.bands[band], eight) = pair;
+        }
+      });
+    });
+
+    BandTriangle<T>& triangle = mine_.triangles[lane() / kBand];
 #pragma unroll
-        for (int part = 0; part < kParts; ++part) {
-          sums[l + part] = reinterpret_cast<const double*>(&x)[part];
+    for (int l = 0; l < kBand; ++l) triangle.columns[l][i] = is_negated(i, l) ? -values[l] : values[l];
+    if (!kSolves || unit) return;
+    __syncwarp();
+    if (i % kEntryRows == 0 && read > 0) triangle.pivots[i / kEntryRows] = Pivot<T>(entry_at(&triangle.columns[i][i]));
+  }
+
+  __device__ __forceinline__ static Wide<T> entry_at(const double* parts) {
+    if constexpr (kEntryRows == 2) {
+      return {parts[0], parts[1]};
+    } else {
+      return parts[0];
+    }
+  }
+
+  // Of the whole triangle's bands from `first_band` on. Only rows after a band have any.
+  __device__ __forceinline__ void load_factors(int first_band) {
+    const int i = first_row() + lane() / 4;
+    const Real* first = entry_of_a(i, first_band * kBand + lane() % 4);
 #pragma unroll
-          for (int i = l + kParts; i < kBand; ++i) sums[i] = fma(a(i, part), sums[l + part], sums[i]);
+    for (int e = 0; e < kBands; ++e) {
+      const Real* row = moved(first, e * kBand / kEntryRows, arguments_.a.row_step);
+      const int bands = e * kBand < arguments_.rows - i ? warp_ * kBands + e - first_band : 0;
+#pragma unroll
+      for (int step = 0; step < 2 * kBandsTogether; ++step) {
+        const Real* entry = moved(row, 4 * step / kEntryRows, arguments_.a.column_step);
+        next_factors_[step / 2][step % 2][e] = step / 2 < bands ? *entry : 0;
+      }
+    }
+  }
+
+  // Those of band `first_band` + kNumber.
+  template <int kNumber>
+  __device__ __forceinline__ void take_factors(Factors<double>& wide, int first_band, bool loads_more) {
+    if constexpr (kNumber % kBandsTogether == 0) {
+      const bool negated = is_negated(lane() / 4, lane() % 4);
+#pragma unroll
+      for (int e = 0; e < kBandsTogether * 2 * kBands; ++e) {
+        const Real factor = next_factors_[e / 8][e / 4 % 2][e % 4];
+        factors_[e / 8][e / 4 % 2][e % 4] = negated ? -factor : factor;
+      }
+      if (loads_more) load_factors(first_band + kNumber + kBandsTogether);
+    }
+#pragma unroll
+    for (int e = 0; e < 2 * kBands; ++e) wide[e % 2][e / 2] = factors_[kNumber % kBandsTogether][e % 2][e / 2];
+  }
+
+  // Adds the terms of a band's `rows` to this warp's bands from kFirst on.
+  template <int kFirst>
+  __device__ __forceinline__ void add_terms(const Factors<double>& a, const Band& rows) {
+#pragma unroll
+    for (int step = 0; step < 2; ++step) {
+#pragma unroll
+      for (int eight = 0; eight < kEights; ++eight) {
+        const double x = rows[4 * step + lane() % 4][8 * eight + lane() / 4];
+#pragma unroll
+        for (int band = kFirst / 2 * 2; band < kBands; band += 2) {
+          double unused[2] = {};
+          ptx::mma_f64(band < kFirst ? unused : sums_[band][eight], sums_[band + 1][eight], a[step][band],
+                       a[step][band + 1], x);
         }
       }
+    }
+  }
+
+  // A sum of doubles joins its total after each band, and keeps what that rounding lost (Kahan's summation). Longer
+  // chains erred twice as much as cuBLAS's on some data. A solve's totals start as alpha B, and lose the terms.
+  template <int kFirst>
+  __device__ __forceinline__ void end_chains() {
+    constexpr double kSign = kSolves ? -1 : 1;
+    for_each_pair([&](double(&pair)[2], int band, int eight) {
+      for (int e = 0; e < 2 && kHasTotals && band >= kFirst; ++e) {
+        double& total = totals_[band][eight][e];
+        const double next = total + kSign * pair[e];
+        pair[e] = isfinite(next) ? pair[e] - kSign * (next - total) : 0;
+        total = next;
+      }
+    });
+  }
+
+  // As a real alpha does, a real diagonal entry leaves the parts apart.
+  template <int kNumber>
+  __device__ __forceinline__ void add_terms_of_triangle() {
+    const int i = lane() / 4;
+#pragma unroll 2
+    for (int l = 0; l < kBand; ++l) {
+      const double a = mine_.triangles[kNumber].columns[l][i];
+      if (l / kEntryRows > i / kEntryRows || (l / kEntryRows == i / kEntryRows && l != i && a == 0)) continue;
 #pragma unroll
-      for (int l = 0; l < kBand; ++l) {
-        rows[first + l][j] = sums[l];
-        if (l % kParts == 0) mine_.entries[first / kParts + l / kParts][j] = entries[l / kParts];
+      for (int eight = 0; eight < kEights; ++eight) {
+        const double2 b = pair_in(mine_.bands[kNumber], eight, l);
+        double(&pair)[2] = sums_[kNumber][eight];
+        unpack({fma(a, b.x, pair[0]), fma(a, b.y, pair[1])}, pair);
       }
     }
+    __syncwarp();
+  }
+
+  template <int kNumber>
+  __device__ __forceinline__ void solve_band() {
+#pragma unroll
+    for (int eight = 0; eight < kEights; ++eight) {
+      pair_in(shared_.sums, eight) = {sums_[kNumber][eight][0], sums_[kNumber][eight][1]};
+      if (kHasTotals) pair_in(mine_.bands[kNumber], eight) = {totals_[kNumber][eight][0], totals_[kNumber][eight][1]};
+    }
+    __syncwarp();
+    if (lane() < kWidth) arguments_.unit_diagonal ? solve_column<true>(kNumber) : solve_column<false>(kNumber);
+    __syncwarp();
+    if (const int threads = blockDim.x - warp_ * kWarp; threads > kWarp) ptx::arrive_threads<kNumber>(threads);
+  }
+
+  // Results are handed on as they will be stored, so exact ones stay exact. They are written only at the end: a store
+  // would keep later loads behind it, in the chain from row to row.
+  template <bool kUnit>
+  __device__ __forceinline__ void solve_column(int band) {
+    const BandTriangle<T>& triangle = mine_.triangles[band];
+    const int j = lane();
+    double sums[kBand];
+#pragma unroll
+    for (int i = 0; i < kBand; ++i) sums[i] = shared_.sums[i][j];
+#pragma unroll
+    for (int l = 0; l < kBand; l += kEntryRows) {
+#pragma unroll
+      for (int i = l; i < l + kEntryRows; ++i) sums[i] = mine_.bands[band][i][j] - sums[i];
+      const Wide<T> rest = entry_at(&sums[l]);
+      const Wide<T> x = widened(rounded<T>(kUnit ? rest : triangle.pivots[l / kEntryRows].divide(rest)));
+#pragma unroll
+      for (int part = 0; part < kEntryRows; ++part) {
+        sums[l + part] = reinterpret_cast<const double*>(&x)[part];
+#pragma unroll
+        for (int i = l + kEntryRows; i < kBand; ++i)
+          sums[i] = fma(triangle.columns[l + part][i], sums[l + part], sums[i]);
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < kBand; ++i) mine_.bands[band][i][j] = sums[i];
   }
 
   const Arguments& arguments_;
+  Shared<T, kWidth>& shared_;
   typename Shared<T, kWidth>::OfWarp& mine_;
   int warp_;
-  double sums_[kRows / 8][kWidth / 8][2] = {};
+  Factors<Real> factors_[kBandsTogether];
+  Factors<Real> next_factors_[kBandsTogether];
+  double sums_[kBands][kEights][2] = {};
+  double totals_[kBands][kEights][2] = {};
 };
 
-template <class T, int kWidth, int kBlocksOnSm, bool kSolves>
-__global__ __launch_bounds__(kMostWarps* kWarp,
-                             kBlocksOnSm) void level3_sweep(const __grid_constant__ Arguments arguments) {
-  extern __shared__ __align__(16) std::byte sweep_shared[];
-  auto& shared = *reinterpret_cast<Shared<T, kWidth>*>(sweep_shared);
-  if (missed(arguments.turn)) return;
-  const int warp = ptx::uniform(threadIdx.x / kWarp);
-  WarpRows<T, kWidth, kSolves> rows(arguments, shared, warp);
-  if (arguments.alpha.value<T>() == Wide<T>{}) return rows.store_zeros();
-  rows.load();
+// The widest strips are for more blocks than SMs, and with floats two fit on one.
+template <class T, int kWidth>
+constexpr int kBlocksOnSm = kWidth == kStripWidths.back() && std::is_same_v<PartOf<T>, float> ? 2 : 1;
 
-#pragma unroll 1
-  for (int earlier = 0; earlier < warp; ++earlier) rows.add_terms_of(earlier, shared.handed_on[earlier % 2]);
-  rows.sweep_diagonal_block(shared.handed_on[warp % 2]);
-  ptx::sync_threads<0>(blockDim.x);
+template <class T, int kWidth, bool kSolves>
+__global__ __launch_bounds__(kMostWarps* kWarp,
+                             (kBlocksOnSm<T, kWidth>)) void level3_sweep(const __grid_constant__ Arguments arguments) {
+  extern __shared__ __align__(16) std::byte sweep_shared[];
+  static_assert(sizeof(Shared<T, kWidth>) <= 99 << 10, "the least that a GPU from Ampere on gives a block");
+  if (missed(arguments.turn)) return;
+  WarpRows<T, kWidth, kSolves> rows(arguments, *reinterpret_cast<Shared<T, kWidth>*>(sweep_shared),
+                                    ptx::uniform(threadIdx.x / kWarp));
+  if (arguments.alpha.value<T>() != Wide<T>{}) rows.sweep();
   rows.store();
-  for (int later = warp + 1; later < blockDim.x / kWarp; ++later) ptx::sync_threads<0>(blockDim.x);
 }
 
 // Static, as nvcc would give it nearly the same global symbol in both builds.
 static Arguments arguments_of(const Sweep& sweep, const Launch& launch) {
   const int parts = parts_of(sweep.c.type);
   const std::int64_t first = sweep.row_at(0);
-  const std::int64_t forward = sweep.downwards ? parts : -parts;
+  const int forward = sweep.downwards ? 1 : -1;
   const auto strided = [&](const Matrix& matrix, bool square) {
-    return Strided{corner_of(matrix, first, square ? first : 0).data, (matrix.transposed() ? matrix.ld : 1) * forward,
-                   (matrix.transposed() ? 1 : matrix.ld) * (square ? forward : parts)};
+    const int ld = static_cast<int>(matrix.ld);
+    return Strided{corner_of(matrix, first, square ? first : 0).data, (matrix.transposed() ? ld : 1) * forward,
+                   (matrix.transposed() ? 1 : ld) * (square ? forward : 1)};
   };
   return {.a = strided(sweep.a, true),
           .b = strided(sweep.b, false),
@@ -298,26 +418,23 @@ static Arguments arguments_of(const Sweep& sweep, const Launch& launch) {
           .columns = static_cast<int>(sweep.columns),
           .conjugated = sweep.a.conjugated(),
           .unit_diagonal = sweep.unit_diagonal,
-          .alpha_applied = sweep.alpha_applied,
-          .rows_adjoin = !sweep.c.transposed()};
+          .alpha_applied = sweep.alpha_applied};
 }
 
 }  // namespace
 
 template <>
-bool enqueue_twin<kTwin>(const Sweep& sweep, const Launch& launch) {
+bool enqueue_sweep<kTwin>(const Sweep& sweep, const Launch& launch) {
   const Arguments arguments = arguments_of(sweep, launch);
   const int variant = 2 * strip_index(sweep, launch.device) + (sweep.solves ? 1 : 0);
-  return with_type<kSingleTypes>(sweep.c.type, [&]<class T>(T) {
-    return with_index<2 * kStrips.size()>(variant, [&](auto index) {
-      static constexpr Strip kStrip = kStrips[decltype(index)::value / 2];
-      constexpr int kWidth = kStrip.columns;
+  return with_type<Level3Problem::kTypes>(sweep.c.type, [&]<class T>(T) {
+    return with_index<2 * kStripWidths.size()>(variant, [&](auto index) {
+      static constexpr int kWidth = kStripWidths[decltype(index)::value / 2];
       using Layout = Shared<T, kWidth>;
       const int warps = ceil_div(arguments.rows, kRows);
       const Grid grid{ceil_div(sweep.columns, kWidth), warps * kWarp,
                       sizeof(Layout) - (kMostWarps - warps) * sizeof(typename Layout::OfWarp)};
-      return enqueue<level3_sweep<T, kWidth, kStrip.blocks_on_sm, decltype(index)::value % 2 == 1>>(launch, grid,
-                                                                                                    arguments);
+      return enqueue<level3_sweep<T, kWidth, decltype(index)::value % 2 == 1>>(launch, grid, arguments);
     });
   });
 }

@@ -20,7 +20,7 @@ struct Arguments {
 __global__ __launch_bounds__(kThreads, 1) void end_level3_turn(const __grid_constant__ Arguments arguments) {
   if (release_unless_missed(arguments.turn, arguments.finished_blocks)) return;
   const Level3Problem& problem = arguments.problem;
-  with_type<kSingleTypes>(problem.type, [&]<class T>(T) {
+  with_type<Level3Problem::kTypes>(problem.type, [&]<class T>(T) {
 #pragma unroll 1
     for (std::int64_t piece = blockIdx.x * kThreads + threadIdx.x; piece < level3::piece_count(problem);
          piece += gridDim.x * kThreads)

@@ -93,15 +93,17 @@ bool wins(const GemmProblem& problem, const DeviceInfo& device, const Choice<Gem
 
 // cuBLAS's time jumps with the flags and the alignment, most of all in small solves with a unit diagonal. Ours is least
 // sure where it goes to writing the result.
-constexpr double needed_lead(const Level3Problem& problem) {
+constexpr double needed_lead(const Level3Problem& problem, Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::residues) return 1.12;  // such a call is long, and both times are steady
+  if (is_double(problem.type) && !is_triangular(problem.routine)) return 1.7;
   if (is_rank_update(problem.routine)) return problem.k >= 512 ? 1.3 : problem.beta.may_be_nonzero() ? 2 : 1.5;
   return problem.routine == Level3::trsm && problem.unit_diagonal && depth_of(problem) < 256 ? 1.9 : 1.3;
 }
 
-bool wins(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit) {
+bool wins(const Level3Problem& problem, const DeviceInfo& device, const Choice<Level3Problem>& choice) {
   const double vendor_gpu_us = vendor_us(device.profile->models.level3_vendor, problem, device);
-  return fit.estimated_us * needed_lead(problem) < vendor_gpu_us &&
-         replayed_us(fit, *device.profile) < vendor_gpu_us + 1;
+  return choice.fit.estimated_us * needed_lead(problem, choice.kernel->arithmetic) < vendor_gpu_us &&
+         replayed_us(choice.fit, *device.profile) < vendor_gpu_us + 1;
 }
 
 bool wins(const ReductionProblem& /*problem*/, const DeviceInfo& /*device*/, const Fit& /*fit*/) { return true; }
@@ -195,7 +197,7 @@ Attempt attempt_of(const GemmProblem& problem, const DeviceInfo& device, const C
 
 Attempt attempt_of(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit) {
   const GpuProfile& gpu = *device.profile;
-  const std::size_t first = is_complex(problem.type) ? Level3Problem::kNames.size() : 0;
+  const std::size_t first = level3_type_index(problem.type) * Level3Problem::kNames.size();
   return {&gpu.hurdles.level3[first + static_cast<std::size_t>(problem.routine)],
           vendor_us(gpu.models.level3_vendor, problem, device) / fit.estimated_us};
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include "kernels/gemm/common/cost.h"
 #include "kernels/gemm/common/strided_gemm.h"
@@ -20,8 +21,8 @@ struct Variant {
   bool compensated = false;
 };
 
-inline constexpr std::array kVariants{Variant{kTallTile}, Variant{kMediumTile}, Variant{kOblongTile},
-                                      Variant{kSmallTile}, Variant{kSmallTile, true}};
+inline constexpr std::array kVariants{Variant{kMediumTile}, Variant{kOblongTile}, Variant{kSmallTile},
+                                      Variant{kSmallTile, true}};
 
 // In so short a plain sum, any order but cuBLAS's own is less accurate on some data. fp64_shallow takes these.
 inline constexpr int kMostDepthDeclined = 16;
@@ -31,11 +32,9 @@ struct Plan {
   int chain_depth = 32;
 };
 
-// Of a product of parts.
+// Of a product of parts. A triangle has a block for each of the square's tiles too, and about half end at once.
 constexpr std::int64_t tile_count(const GemmProblem& problem, const TileShape& tile) {
-  const std::int64_t rows = ceil_div(problem.m, tile.rows);
-  const std::int64_t all = rows * ceil_div(problem.n, tile.columns);
-  return problem.batch * (problem.d.structure == Structure::general ? all : (all + all / rows) / 2);
+  return ceil_div(problem.m, tile.rows) * ceil_div(problem.n, tile.columns) * problem.batch;
 }
 
 // Chains of about 2 sqrt(k) terms err less than cuBLAS's sums, unless it divides k among very many blocks. With a
@@ -43,7 +42,7 @@ constexpr std::int64_t tile_count(const GemmProblem& problem, const TileShape& t
 constexpr int chain_depth(const GemmProblem& problem, const DeviceInfo& device) {
   const auto k = static_cast<std::uint32_t>(std::max<std::int64_t>(problem.k, 256));
   const auto balanced = 2U << (std::bit_width(k) - 1) / 2;
-  const bool fills_gpu = tile_count(product_of_parts(problem), kTallTile) >= std::int64_t{2} * device.sm_count;
+  const bool fills_gpu = tile_count(product_of_parts(problem), kMediumTile) >= std::int64_t{4} * device.sm_count;
   return static_cast<int>(std::max(balanced, fills_gpu ? std::min(std::bit_floor(k / 8), 128U) : 0));
 }
 
@@ -60,7 +59,8 @@ struct Model {
   struct Costs {
     double tile_us;
     double c_us;
-    double term_us;  // for each value of k
+    double term_us;       // for each value of k
+    double real_term_us;  // more for real entries, which are copied 8 bytes at a time
   };
 
   struct OfVariant {
@@ -73,20 +73,24 @@ struct Model {
   double memory_factor;
 };
 
-constexpr double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device,
-                              const Plan& plan) {
+inline double estimated_us(const Model& model, const GemmProblem& problem, const DeviceInfo& device, const Plan& plan) {
   const TileShape& tile = kVariants[plan.variant].tile;
   const auto tile_us = [&](const Model::Costs& costs) {
     return costs.tile_us + (may_read_c(problem) ? costs.c_us : 0) +
-           costs.term_us * real(round_up(problem.k, tile.depth));
+           (costs.term_us + (is_complex(problem.type) ? 0 : costs.real_term_us)) *
+               real(round_up(problem.k, tile.depth));
   };
-  const std::int64_t blocks_on_sm = ceil_div(tile_count(product_of_parts(problem), tile), std::max(device.sm_count, 1));
-  const Model::OfVariant& costs = model.variants[plan.variant];
-  const double blocks_us = std::max(real(ceil_div(blocks_on_sm, tile.blocks_on_sm)) * tile_us(costs.latency),
-                                    real(blocks_on_sm) * tile_us(costs.throughput));
-  // Where FP64 is slow, an SM has two units.
-  const double slow_us = device.slow_fp64 ? real(blocks_on_sm * tile.rows * tile.columns) * real(problem.k) / 4000 : 0;
   const double share = problem.d.structure == Structure::general ? 1 : 0.5;
+  const GemmProblem parts = product_of_parts(problem);
+  const double all_on_sm = real(tile_count(parts, tile)) / std::max(device.sm_count, 1);
+  // Of a triangle's first wave, an SM may get only tiles that have work.
+  const double blocks_on_sm = std::ceil(std::max(all_on_sm * std::min(share + tile.rows / real(parts.m) / 2, 1.0),
+                                                 std::min(all_on_sm, real(tile.blocks_on_sm))));
+  const Model::OfVariant& costs = model.variants[plan.variant];
+  const double blocks_us = std::max(std::ceil(blocks_on_sm / tile.blocks_on_sm) * tile_us(costs.latency),
+                                    blocks_on_sm * tile_us(costs.throughput));
+  // Where FP64 is slow, an SM has two units.
+  const double slow_us = device.slow_fp64 ? blocks_on_sm * tile.rows * tile.columns * real(problem.k) / 4000 : 0;
   return model.launch_us +
          overlapped(std::max(blocks_us, slow_us), share * model.memory_factor * memory_us(problem, device));
 }
@@ -101,7 +105,7 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
 
 inline Fit fit(const Model& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t /*scratch_cap*/) {
   if (problem.a.structure != Structure::general || problem.b.structure != Structure::general ||
-      !fits_strided_gemm(problem) || tile_count(product_of_parts(problem), kSmallTile) > kMostWorkItems / 2)
+      !fits_strided_gemm(problem) || tile_count(product_of_parts(problem), kSmallTile) > kMostWorkItems)
     return {Decline::shape};
   // Hopper has fp64_mma for compensated sums, which also divides k among blocks.
   if (problem.k <= kMostDepthDeclined || (device.compute_capability == 90 && needs_compensation(problem)))

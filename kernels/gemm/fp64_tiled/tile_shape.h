@@ -22,11 +22,8 @@ struct TileShape {
   [[nodiscard]] constexpr std::size_t shared_bytes() const { return static_cast<std::size_t>(stages) * stage_bytes(); }
 };
 
-// None takes over 96 KB of shared memory, which every GPU from Ampere on has.
-inline constexpr TileShape kLargeTile{128, 128, 64, 32, 16, 3, 1};  // its registers hold only one chain for each sum
-inline constexpr TileShape kTallTile{128, 64, 32, 32, 16, 4, 1};
 inline constexpr TileShape kMediumTile{64, 64, 32, 32, 16, 4, 2};
-inline constexpr TileShape kOblongTile{64, 32, 32, 16, 32, 3, 3};
-inline constexpr TileShape kSmallTile{32, 32, 16, 16, 32, 3, 3};
+inline constexpr TileShape kOblongTile{64, 32, 32, 16, 16, 4, 4};
+inline constexpr TileShape kSmallTile{32, 32, 16, 16, 16, 6, 3};
 
 }  // namespace gemmshim::fp64_tiled

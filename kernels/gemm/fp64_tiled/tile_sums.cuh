@@ -46,61 +46,6 @@ class TileSums {
   // shared memory that no thread is still using, aligned to 128. They are free again when it returns.
   __device__ __forceinline__ void add_in_chains(const StridedGemm& gemm, const TileExtent& tile, int first, int depth,
                                                 int chain_depth, std::byte* shared) {
-    Chains chains = {};
-    multiply_stages(chains, gemm, tile, first, depth, chain_depth, shared, [&] {
-#pragma unroll
-      for (int i = 0; i < kWarpRows / 8; ++i) {
-#pragma unroll
-        for (int j = 0; j < kWarpColumns / 4; ++j)
-          add_to(at_[i][j / 2][j % 2], Sum{std::exchange(chains[i][j / 2][j % 2], 0)});
-      }
-    });
-  }
-
-  // The same straight into the sums, as one chain.
-  __device__ __forceinline__ void add_terms(const StridedGemm& gemm, const TileExtent& tile, int first, int depth,
-                                            std::byte* shared) {
-    multiply_stages(at_, gemm, tile, first, depth, depth, shared, [] {});
-  }
-
-  // Where this thread's entry (i, j) lies in the tile.
-  __device__ static int row_of(int i) { return warp_row() / kParts<T> + 8 * i + threadIdx.x % kWarp / 4; }
-  __device__ static int column_of(int j) { return warp_column() / kParts<T> + j / 2 * 8 + threadIdx.x % 4 * 2 + j % 2; }
-
-  __device__ __forceinline__ T entry(int i, int j, Conjugation conjugated) const {
-    const auto sum = [&](int of_a, int of_b) { return at_[kParts<T> * i + of_a][j / 2 * kParts<T> + of_b][j % 2]; };
-    if constexpr (kCompensates) {
-      return rounded_entry<T>(sum, 0, 0, conjugated);
-    } else if constexpr (kParts<T> == 2) {
-      const auto signed_as = [](bool negated, double x) { return negated ? -x : x; };
-      return {sum(0, 0) + signed_as(conjugated.a == conjugated.b, sum(1, 1)),
-              signed_as(conjugated.a, sum(1, 0)) + signed_as(conjugated.b, sum(0, 1))};
-    } else {
-      return sum(0, 0);
-    }
-  }
-
-  // Finishes and stores the entries that are `chosen(row, column)` of the tile.
-  template <class Chosen>
-  __device__ __forceinline__ void store(const Epilogue<T>& epilogue, Conjugation conjugated, Chosen chosen) const {
-#pragma unroll
-    for (int j = 0; j < kLaneColumns; j += 2) {
-      Vector<T, kLaneRows> runs[2];
-#pragma unroll
-      for (int e = 0; e < 2 * kLaneRows; ++e) runs[e % 2].at[e / 2] = entry(e / 2, j + e % 2, conjugated);
-      epilogue.template store_chosen<8>(runs, {row_of(0), column_of(j)},
-                                        [&](int i, int next) { return chosen(row_of(i), column_of(j + next)); });
-    }
-  }
-
- private:
-  __device__ static int warp_row() { return threadIdx.x / kWarp % (kRows / kWarpRows) * kWarpRows; }
-  __device__ static int warp_column() { return threadIdx.x / kWarp / (kRows / kWarpRows) * kWarpColumns; }
-
-  template <class EndChain>
-  __device__ __forceinline__ static void multiply_stages(Chains& chains, const StridedGemm& gemm,
-                                                         const TileExtent& tile, int first, int depth, int chain_depth,
-                                                         std::byte* shared, EndChain end_chain) {
     if (depth <= 0) return;
     constexpr int kOffsetOfB = kRows * kDepth * sizeof(double);
     StageCopier<T, kRows, kDepth, kThreads> a(gemm.a, matrix_of<T>(gemm.a, gemm.pointer_arrays, tile.batch), tile.row,
@@ -135,6 +80,7 @@ class TileSums {
     }
     Fragments fragments[2];
     load(fragments[0], 0, 0);
+    Chains chains = {};
     int vacant = (kStages - 1) * kStageBytes;
     int current = 0;
 #pragma unroll 1
@@ -150,13 +96,57 @@ class TileSums {
           load(fragments[(step + 1) % 2], current, (step + 1) % kSteps);
           if (step < kShares) copy_share(step, vacant, left - (kStages - 1) * kDepth);
           multiply(chains, fragments[step % 2]);
-          if (kCompensates) end_chain();
+          if (kCompensates) end_chains(chains);
         }
       }
-      if (!kCompensates) end_chain();
+      if (!kCompensates) end_chains(chains);
     }
     ptx::wait_for_quads();
     __syncthreads();
+  }
+
+  // Where this thread's entry (i, j) lies in the tile.
+  __device__ static int row_of(int i) { return warp_row() / kParts<T> + 8 * i + threadIdx.x % kWarp / 4; }
+  __device__ static int column_of(int j) { return warp_column() / kParts<T> + j / 2 * 8 + threadIdx.x % 4 * 2 + j % 2; }
+
+  __device__ __forceinline__ T entry(int i, int j, Conjugation conjugated) const {
+    const auto sum = [&](int of_a, int of_b) { return at_[kParts<T> * i + of_a][j / 2 * kParts<T> + of_b][j % 2]; };
+    if constexpr (kCompensates) {
+      return rounded_entry<T>(sum, 0, 0, conjugated);
+    } else if constexpr (kParts<T> == 2) {
+      const auto signed_as = [](bool negated, double x) { return negated ? -x : x; };
+      // No part is -0, which the residue kernels' first tier cannot give either.
+      return {sum(0, 0) + signed_as(conjugated.a == conjugated.b, sum(1, 1)),
+              0.0 + signed_as(conjugated.a, sum(1, 0)) + signed_as(conjugated.b, sum(0, 1))};
+    } else {
+      return sum(0, 0);
+    }
+  }
+
+  // Finishes and stores the entries that are `chosen(row, column)` of the tile.
+  template <class Chosen>
+  __device__ __forceinline__ void store(const Epilogue<T>& epilogue, Conjugation conjugated, Chosen chosen) const {
+#pragma unroll
+    for (int j = 0; j < kLaneColumns; j += 2) {
+      Vector<T, kLaneRows> runs[2];
+#pragma unroll
+      for (int e = 0; e < 2 * kLaneRows; ++e) runs[e % 2].at[e / 2] = entry(e / 2, j + e % 2, conjugated);
+      epilogue.template store_chosen<8>(runs, {row_of(0), column_of(j)},
+                                        [&](int i, int next) { return chosen(row_of(i), column_of(j + next)); });
+    }
+  }
+
+ private:
+  __device__ static int warp_row() { return threadIdx.x / kWarp % (kRows / kWarpRows) * kWarpRows; }
+  __device__ static int warp_column() { return threadIdx.x / kWarp / (kRows / kWarpRows) * kWarpColumns; }
+
+  __device__ __forceinline__ void end_chains(Chains& chains) {
+#pragma unroll
+    for (int i = 0; i < kWarpRows / 8; ++i) {
+#pragma unroll
+      for (int j = 0; j < kWarpColumns / 4; ++j)
+        add_to(at_[i][j / 2][j % 2], Sum{std::exchange(chains[i][j / 2][j % 2], 0)});
+    }
   }
 
   __device__ __forceinline__ static void multiply(Chains& chains, const Fragments& fragments) {

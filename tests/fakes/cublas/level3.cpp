@@ -1,4 +1,4 @@
-// Level 3 but for GEMM, in FP32 and complex FP32, on OpenBLAS. A call with a null matrix launches a kernel that does
+// Level 3 but for GEMM, on OpenBLAS. A call with a null matrix launches a kernel that does
 // nothing, so that a test can log a large one.
 #include <cblas.h>
 #include <cublas.h>
@@ -81,7 +81,7 @@ cublasStatus_t update(auto* routine, cublasHandle_t handle, cublasFillMode_t upl
 }
 
 // SYRKX and HERKX, which BLAS lacks: a GEMM into a copy of C, of which one triangle is kept.
-template <class T, bool kHermitian, class Alpha, class Beta>
+template <auto kGemm, class T, bool kHermitian, class Alpha, class Beta>
 void update_by_gemm(CBLAS_ORDER order, CBLAS_UPLO uplo, CBLAS_TRANSPOSE op, Size n, Size k, Alpha alpha, const T* a,
                     Size lda, const T* b, Size ldb, Beta beta, T* c, Size ldc) {
   const auto for_the_triangle = [&](auto visit) {
@@ -94,19 +94,20 @@ void update_by_gemm(CBLAS_ORDER order, CBLAS_UPLO uplo, CBLAS_TRANSPOSE op, Size
   const CBLAS_TRANSPOSE other = op != CblasNoTrans ? CblasNoTrans : kHermitian ? CblasConjTrans : CblasTrans;
   if constexpr (kHermitian) {
     const T complex_beta{beta, 0};
-    cblas_cgemm(order, op, other, n, n, k, alpha, a, lda, b, ldb, &complex_beta, whole.data(), n);
+    kGemm(order, op, other, n, n, k, alpha, a, lda, b, ldb, &complex_beta, whole.data(), n);
     for (Size i = 0; i < n; ++i) whole[i + i * n].y = 0;
-  } else if constexpr (std::is_class_v<T>) {
-    cblas_cgemm(order, op, other, n, n, k, alpha, a, lda, b, ldb, beta, whole.data(), n);
   } else {
-    cblas_sgemm(order, op, other, n, n, k, alpha, a, lda, b, ldb, beta, whole.data(), n);
+    kGemm(order, op, other, n, n, k, alpha, a, lda, b, ldb, beta, whole.data(), n);
   }
   for_the_triangle([&](Size i, Size j) { c[i + j * ldc] = whole[i + j * n]; });
 }
 
-constexpr auto* cblas_ssyrkx = update_by_gemm<float, false, float, float>;
-constexpr auto* cblas_csyrkx = update_by_gemm<cuComplex, false, const void*, const void*>;
-constexpr auto* cblas_cherkx = update_by_gemm<cuComplex, true, const void*, float>;
+constexpr auto* cblas_ssyrkx = update_by_gemm<cblas_sgemm, float, false, float, float>;
+constexpr auto* cblas_dsyrkx = update_by_gemm<cblas_dgemm, double, false, double, double>;
+constexpr auto* cblas_csyrkx = update_by_gemm<cblas_cgemm, cuComplex, false, const void*, const void*>;
+constexpr auto* cblas_zsyrkx = update_by_gemm<cblas_zgemm, cuDoubleComplex, false, const void*, const void*>;
+constexpr auto* cblas_cherkx = update_by_gemm<cblas_cgemm, cuComplex, true, const void*, float>;
+constexpr auto* cblas_zherkx = update_by_gemm<cblas_zgemm, cuDoubleComplex, true, const void*, double>;
 
 bool has_valid_sizes(cublasSideMode_t side, cublasFillMode_t uplo, Size m, Size n, Size lda, Size ldb, Size ldc) {
   return is_binary(side) && is_binary(uplo) && std::min(m, n) >= 0 && holds(lda, side == CUBLAS_SIDE_LEFT ? m : n) &&
@@ -200,13 +201,18 @@ using namespace fake;
         triangular(cblas_##p##trsm, handle, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb, b, ldb));      \
   }
 
+#define OF_COMPLEX_TYPE(P, p, T, Real, I, W)                   \
+  OF_TYPE(P, p, T, I, W)                                       \
+  RANK_K(cublas##P##herk_v2##W, cblas_##p##herk, I, T, Real)   \
+  UPDATE(cublas##P##her2k_v2##W, cblas_##p##her2k, I, T, Real) \
+  UPDATE(cublas##P##herkx##W, cblas_##p##herkx, I, T, Real)    \
+  SYMMETRIC(cublas##P##hemm_v2##W, cblas_##p##hemm, I, T)
+
 #define WITH_HANDLES(I, W)                                             \
   OF_TYPE(S, s, float, I, W)                                           \
-  OF_TYPE(C, c, cuComplex, I, W)                                       \
-  RANK_K(cublasCherk_v2##W, cblas_cherk, I, cuComplex, float)          \
-  UPDATE(cublasCher2k_v2##W, cblas_cher2k, I, cuComplex, float)        \
-  UPDATE(cublasCherkx##W, cblas_cherkx, I, cuComplex, float)           \
-  SYMMETRIC(cublasChemm_v2##W, cblas_chemm, I, cuComplex)              \
+  OF_TYPE(D, d, double, I, W)                                          \
+  OF_COMPLEX_TYPE(C, c, cuComplex, float, I, W)                        \
+  OF_COMPLEX_TYPE(Z, z, cuDoubleComplex, double, I, W)                 \
   RANK_K_EX(cublasCsyrkEx##W, cublasCsyrk_v2##W, I, cuComplex, false)  \
   RANK_K_EX(cublasCsyrk3mEx##W, cublasCsyrk_v2##W, I, cuComplex, true) \
   RANK_K_EX(cublasCherkEx##W, cublasCherk_v2##W, I, float, false)      \
@@ -236,12 +242,17 @@ using namespace fake;
   LEGACY_OF_TWO(cublas##P##symm, T, T, side_of, uplo_of) \
   LEGACY_TRIANGULAR(cublas##P##trmm, T, b, ldb, b, ldb)  \
   LEGACY_TRIANGULAR(cublas##P##trsm, T, b, ldb)
+
+#define LEGACY_OF_COMPLEX_TYPE(P, T, Real)                 \
+  LEGACY_OF_TYPE(P, T)                                     \
+  LEGACY_RANK_K(cublas##P##herk, T, Real)                  \
+  LEGACY_OF_TWO(cublas##P##her2k, T, Real, uplo_of, op_of) \
+  LEGACY_OF_TWO(cublas##P##hemm, T, T, side_of, uplo_of)
 // NOLINTEND(bugprone-macro-parentheses)
 
 WITH_HANDLES(int, )
 WITH_HANDLES(std::int64_t, _64)
 LEGACY_OF_TYPE(S, float)
-LEGACY_OF_TYPE(C, cuComplex)
-LEGACY_RANK_K(cublasCherk, cuComplex, float)
-LEGACY_OF_TWO(cublasCher2k, cuComplex, float, uplo_of, op_of)
-LEGACY_OF_TWO(cublasChemm, cuComplex, cuComplex, side_of, uplo_of)
+LEGACY_OF_TYPE(D, double)
+LEGACY_OF_COMPLEX_TYPE(C, cuComplex, float)
+LEGACY_OF_COMPLEX_TYPE(Z, cuDoubleComplex, double)

@@ -1,4 +1,4 @@
-# The routines of level 3 through the preloaded library. Pedantic calls, and those too small to split, get level3_fma.
+# The routines of level 3 through the preloaded library. Pedantic calls, and those too small for the others, get level3_fma.
 find_package(fmt REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 gemmshim_add_gpu_test(level3_gpu_test PRELOAD SHARDS 6 SOURCES ${sources}

@@ -5,15 +5,8 @@
 namespace gemmshim::test {
 namespace {
 
-// A small call and a split one of each routine.
-std::vector<Level3Case> of_both_sizes(int variant) {
-  std::vector<Level3Case> calls = case_of_each_routine(kSmall, variant);
-  std::ranges::copy(case_of_each_routine(kSplit, variant + 1), std::back_inserter(calls));
-  return calls;
-}
-
 // An entry of one of B's lines, or of the line of the result that comes from it.
-float& in_line(HostMatrix& matrix, const Level3Problem& p, std::int64_t line, std::int64_t place, int part) {
+HostMatrix::Part in_line(HostMatrix& matrix, const Level3Problem& p, std::int64_t line, std::int64_t place, int part) {
   return p.left ? matrix.at(place, line, part) : matrix.at(line, place, part);
 }
 
@@ -22,12 +15,20 @@ Extent lines_of_b(const Level3Problem& p) { return {depth_of(p), line_count(p, O
 void reverse_lines(HostMatrix& matrix, const Level3Problem& p) {
   const std::int64_t lines = line_count(p, Operand::b);
   matrix.for_each({depth_of(p), lines / 2}, [&](std::int64_t place, std::int64_t line, int part) {
-    std::swap(in_line(matrix, p, line, place, part), in_line(matrix, p, lines - 1 - line, place, part));
+    in_line(matrix, p, line, place, part).swap(in_line(matrix, p, lines - 1 - line, place, part));
   });
 }
 
-using HeavyBits = Level3Test;
-GEMMSHIM_ON_BOTH_KERNELS(HeavyBits);
+class HeavyBits : public Level3Test {
+ protected:
+  // A small call and a large one of each routine.
+  static std::vector<Level3Case> of_both_sizes(int variant) {
+    std::vector<Level3Case> calls = case_of_each_routine(kSmall, variant);
+    std::ranges::copy(case_of_each_routine(large(), variant + 1), std::back_inserter(calls));
+    return calls;
+  }
+};
+GEMMSHIM_ON_EACH_KERNEL(HeavyBits);
 
 // As in a GEMM, the plan may differ from that for host scalars, as it cannot know that one is zero or real.
 TEST_P(HeavyBits, AreRightWithScalarsOnTheDevice) {
@@ -67,21 +68,21 @@ TEST_P(HeavyBits, OfARightHandSideDoNotDependOnTheOthers) {
     HostMatrix b = HostMatrix::input(operands, Operand::b);
     for_each_poisoned([&](std::int64_t line, std::int64_t place, int part) {
       constexpr std::array kPoisons{NAN, INFINITY, 1e30F};
-      if (place % 50 == 1) in_line(b, p, line, place, part) = kPoisons.at(line % 3);
+      if (place % 50 == 1) in_line(b, p, line, place, part).set(kPoisons.at(line % 3));
     });
     b.upload();
     HostMatrix result = result_of(operands);
     for_each_poisoned([&](std::int64_t line, std::int64_t place, int part) {
-      in_line(result, p, line, place, part) = in_line(expected, p, line, place, part);
+      in_line(result, p, line, place, part).copy(in_line(expected, p, line, place, part));
     });
     EXPECT_TRUE(result.has_bits_of(expected)) << describe(operands);
   }
 }
 
 TEST_P(HeavyBits, OfTheUpperTriangleMirrorThoseOfTheLower) {
-  for (const Sizes& sizes : {kSmall, kSplit}) {
+  for (const Sizes& sizes : {kSmall, large()}) {
     for (Level3Case call : only(every_case(sizes), {Level3::syrk, Level3::herk})) {
-      if (call.problem.upper) continue;
+      if (call.problem.upper && !takes_residues()) continue;  // that has only one triangle of each
       for (const Family family : {Family::normal, Family::wide_exponents}) {
         call.problem.upper = false;
         Level3Operands of_lower(call, {family});
@@ -91,7 +92,7 @@ TEST_P(HeavyBits, OfTheUpperTriangleMirrorThoseOfTheLower) {
         HostMatrix upper = result_of(of_upper);
         std::int64_t unlike = 0;
         lower.for_each({sizes.order, sizes.order}, [&](std::int64_t i, std::int64_t j, int part) {
-          const float sign = part == 1 && is_hermitian(call.problem.routine) ? -1 : 1;
+          const double sign = part == 1 && is_hermitian(call.problem.routine) ? -1 : 1;
           if (i >= j && lower.at(i, j, part) != sign * upper.at(j, i, part)) ++unlike;
         });
         EXPECT_EQ(unlike, 0) << describe(of_upper);
@@ -112,7 +113,7 @@ TEST_P(HeavyBits, AreTheSameInBlocksOfOneMatrix) {
     HostMatrix whole(storage, layout);
     const auto place = [&](HostMatrix block, Operand operand, std::int64_t first_row) {
       block.for_each(stored_extent(p, operand), [&](std::int64_t row, std::int64_t column, int part) {
-        whole.at(first_row + row, column, part) = block.at(row, column, part);
+        whole.at(first_row + row, column, part).copy(block.at(row, column, part));
       });
       return matrix_of(p, operand).stored_at(storage.matrix() + first_row * bytes_of(p.type), layout.ld);
     };
@@ -132,9 +133,9 @@ TEST_P(HeavyBits, AreTheSameInBlocksOfOneMatrix) {
 // A process has one cap, so the kernel is launched directly.
 TEST_P(HeavyBits, AreTheSameInLessScratch) {
   static auto* const runner = new KernelRunner;
-  const Kernel<Level3Problem>& kernel = *find_kernel<Level3Problem>(GetParam());
+  const Kernel<Level3Problem>& kernel = *find_kernel<Level3Problem>(GetParam().kernel);
   int capped_calls = 0;
-  for (const Level3Case& plain : case_of_each_routine({1400, 1100, 300, 1}, 18)) {
+  for (const Level3Case& plain : case_of_each_routine(large({1400, 1100, 300, 1}), 18)) {
     Level3Operands operands(plain.problem.upper ? with_complex_scalars(plain) : with_real_scalars(plain));
     const HostMatrix expected = result_of(operands);
     const std::size_t wanted = kernel.fit(operands.problem(), runner->gpu().info, kDefaultScratchCap).scratch_bytes;

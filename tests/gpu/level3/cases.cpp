@@ -10,9 +10,9 @@
 
 namespace gemmshim::test {
 
-std::vector<Level3Case> every_case(const Sizes& sizes) {
+std::vector<Level3Case> every_case(Type real, const Sizes& sizes) {
   std::vector<Level3Case> calls;
-  for (const Type type : {Type::f32, Type::c32}) {
+  for (const Type type : {real, real == Type::f32 ? Type::c32 : Type::c64}) {
     for (Level3Problem p : every_level3_call(type, sizes.order, sizes.order, sizes.k)) {
       if (!is_rank_update(p.routine)) (p.left ? p.n : p.m) = sizes.others;
       Level3Case call{.problem = with_dense_layout(p, sizes.pad), .poisoned = true};
@@ -26,9 +26,9 @@ std::vector<Level3Case> every_case(const Sizes& sizes) {
   return calls;
 }
 
-std::vector<Level3Case> case_of_each_routine(const Sizes& sizes, int variant) {
+std::vector<Level3Case> case_of_each_routine(Type real, const Sizes& sizes, int variant) {
   std::map<std::tuple<Type, Level3, bool>, std::vector<Level3Case>> forms;
-  for (const Level3Case& call : every_case(sizes))
+  for (const Level3Case& call : every_case(real, sizes))
     forms[{call.problem.type, call.problem.routine, call.in_place}].push_back(call);
   std::vector<Level3Case> calls;
   calls.reserve(forms.size());

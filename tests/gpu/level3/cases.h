@@ -17,14 +17,16 @@ struct Sizes {
 };
 
 inline constexpr Sizes kSmall{70, 37, 45, 3};
-inline constexpr Sizes kRecursive{300, 131, 140, 1};  // TRMM and TRSM are halved
-inline constexpr Sizes kSplit{1330, 660, 300, 2};     // every routine has a product for the split kernels
+inline constexpr Sizes kRecursive{300, 131, 140, 1};    // TRMM and TRSM are halved
+inline constexpr Sizes kSplit{1330, 660, 300, 2};       // every routine has a product for the split kernels
+inline constexpr Sizes kResidues{2330, 1660, 1100, 2};  // and every complex one for residues
 
-// Each routine in S and C, with each side, triangle, transpose and diagonal, and TRMM also in place.
-std::vector<Level3Case> every_case(const Sizes& sizes);
+// Each routine in a real type and its complex one, with each side, triangle, transpose and diagonal, and TRMM also in
+// place.
+std::vector<Level3Case> every_case(Type real, const Sizes& sizes);
 
 // One of those for each routine and type, and for TRMM in place. `variant` picks the flags.
-std::vector<Level3Case> case_of_each_routine(const Sizes& sizes, int variant = 0);
+std::vector<Level3Case> case_of_each_routine(Type real, const Sizes& sizes, int variant);
 
 // With those of the parts that the routine has.
 Level3Case with_scalars(Level3Case call, Scalar alpha, Scalar beta);

@@ -7,6 +7,8 @@
 namespace gemmshim::test {
 namespace {
 
+constexpr std::int64_t kLeastOrderOfResidues = 1500;
+
 // Rule 3 compares two rms errors, which few entries give only roughly.
 DataKind judgeable(DataKind kind, std::int64_t entries) {
   if (kind == DataKind::exact) return kind;
@@ -20,14 +22,31 @@ testing::AssertionResult wrote_only_its_result(const Level3Operands& operands) {
   for (std::int64_t column = 0; column < p.n; ++column) {
     const std::int64_t first = is_written(p, 0, column) ? 0 : column;
     const std::int64_t end = is_written(p, p.m - 1, column) ? p.m : column + 1;
-    std::copy_n(&before.at(first, column), (end - first) * parts_of(p.type), &after.at(first, column));
+    after.at(first, column).copy(before.at(first, column), (end - first) * parts_of(p.type));
   }
   return after.has_bits_of(before);
 }
 
 }  // namespace
 
-cublasMath_t Level3Test::math_mode() { return GetParam() == "level3_fma" ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH; }
+std::vector<Level3Case> Level3Test::every_case(const Sizes& sizes) {
+  if (takes_residues() && sizes.order >= kLeastOrderOfResidues)
+    return case_of_each_routine(sizes, static_cast<int>(sizes.order));
+  return test::every_case(GetParam().real, sizes);
+}
+
+std::vector<Level3Case> Level3Test::case_of_each_routine(const Sizes& sizes, int variant) {
+  constexpr std::int64_t kLeastRealSide = 4000;
+  std::vector<Level3Case> calls = test::case_of_each_routine(GetParam().real, sizes, variant);
+  if (!takes_residues() || sizes.order < kLeastOrderOfResidues) return calls;
+  const Type kept = std::min(sizes.order, sizes.others) >= kLeastRealSide ? Type::f64 : Type::c64;
+  std::erase_if(calls, [&](const Level3Case& call) { return call.problem.type != kept; });
+  return calls;
+}
+
+cublasMath_t Level3Test::math_mode() {
+  return GetParam().kernel == "level3_fma" ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
+}
 
 Cublas& Level3Test::vendor() {
   static auto* const cublas = new Cublas(Door::vendor);
@@ -38,9 +57,11 @@ void Level3Test::TearDown() {
   EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
   EXPECT_GT(calls_, 0U);
   const std::set<std::string> kernels = take_logged_kernels(calls_);
-  for (const std::string& kernel : kernels) ASSERT_TRUE(kernel == GetParam() || kernel == "level3_fma") << kernel;
+  for (const std::string& kernel : kernels)
+    ASSERT_TRUE(kernel == GetParam().kernel || kernel == "level3_fma") << kernel;
   const std::string_view suite = testing::UnitTest::GetInstance()->current_test_info()->test_suite_name();
-  EXPECT_TRUE(kernels.contains(GetParam()) || !suite.starts_with("Heavy")) << "no call was large enough";
+  EXPECT_TRUE(kernels.contains(std::string(GetParam().kernel)) || !suite.starts_with("Heavy"))
+      << "no call was large enough";
 }
 
 void Level3Test::enqueue(const Level3Problem& problem) {

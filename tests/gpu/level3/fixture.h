@@ -12,11 +12,40 @@
 
 namespace gemmshim::test {
 
-// The parameter is the kernel's name. Under "level3_split", level3_fma takes what is too small to split, but a test
-// with "Heavy" in its suite's name must have had a split call.
-class Level3Test : public testing::TestWithParam<std::string> {
+// A kernel, and the real type whose calls and complex calls it gets.
+struct Subject {
+  std::string_view kernel;
+  Type real;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Subject& subject) {
+  return out << subject.kernel << (subject.real == Type::f32 ? "_fp32" : "_fp64");
+}
+
+inline constexpr Subject kFmaSubject{"level3_fma", Type::f32};
+inline constexpr Subject kDoubleFmaSubject{"level3_fma", Type::f64};
+inline constexpr Subject kSplitSubject{"level3_split", Type::f32};
+inline constexpr Subject kResidueSubject{"level3_residues", Type::f64};
+
+// level3_fma takes what is too small for the other two kernels, but a test with "Heavy" in its suite's name must have
+// had a call on its own.
+class Level3Test : public testing::TestWithParam<Subject> {
  protected:
   void TearDown() override;
+
+  static bool has_doubles() { return is_double(GetParam().real); }
+  static Type complex_type() { return has_doubles() ? Type::c64 : Type::c32; }
+  static bool takes_residues() { return GetParam().kernel == kResidueSubject.kernel; }
+
+  // Those of cases.h. Calls that are large enough for residues take long to judge, so there are fewer of them: one of
+  // each routine, which is real at the sizes where real ones gain, and else complex.
+  static std::vector<Level3Case> every_case(const Sizes& sizes);
+  static std::vector<Level3Case> case_of_each_routine(const Sizes& sizes, int variant = 0);
+
+  // Sizes that reach the kernel. Residues need larger ones than split products do.
+  static Sizes large(const Sizes& for_others = kSplit, const Sizes& for_residues = kResidues) {
+    return takes_residues() ? for_residues : for_others;
+  }
 
   void enqueue(const Level3Problem& problem);
 
@@ -41,9 +70,12 @@ class Level3Test : public testing::TestWithParam<std::string> {
   std::size_t calls_ = 0;
 };
 
-inline std::string kernel_name(const testing::TestParamInfo<std::string>& test) { return test.param; }
+#define GEMMSHIM_ON_SUBJECTS(Suite, ...) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), testing::PrintToStringParamName())
 
-#define GEMMSHIM_ON_BOTH_KERNELS(Suite) \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("level3_fma", "level3_split"), kernel_name)
+// No small call reaches residues.
+#define GEMMSHIM_FOR_SMALL_CALLS(Suite) GEMMSHIM_ON_SUBJECTS(Suite, kFmaSubject, kSplitSubject, kDoubleFmaSubject)
+#define GEMMSHIM_ON_EACH_KERNEL(Suite) \
+  GEMMSHIM_ON_SUBJECTS(Suite, kFmaSubject, kSplitSubject, kDoubleFmaSubject, kResidueSubject)
 
 }  // namespace gemmshim::test

@@ -8,11 +8,11 @@ namespace gemmshim::test {
 namespace {
 
 using Forms = Level3Test;
-GEMMSHIM_ON_BOTH_KERNELS(Forms);
+GEMMSHIM_FOR_SMALL_CALLS(Forms);
 using HeavyForms = Level3Test;
-GEMMSHIM_ON_BOTH_KERNELS(HeavyForms);
+GEMMSHIM_ON_EACH_KERNEL(HeavyForms);
 using Races = Level3Test;
-GEMMSHIM_ON_BOTH_KERNELS(Races);
+GEMMSHIM_FOR_SMALL_CALLS(Races);
 
 TEST_P(Forms, AreRightAtTinySizes) {
   for (const Level3Case& call : every_case({1, 1, 1})) expect_right(call);
@@ -28,17 +28,18 @@ TEST_P(Forms, AreRightWhereTrianglesAreHalved) {
   for (const Level3Case& call : every_case(kRecursive)) expect_right(with_real_scalars(call));
 }
 
-TEST_P(Forms, AreJudgedAsOpenblasJudgesThem) {
+TEST_P(Forms, AreJudgedAsTheHostJudgesThem) {
   for (const Level3Case& call : every_case(kSmall)) {
     Level3Operands operands(with_complex_scalars(call));
     HostMatrix result = result_of(operands);
     std::array inputs{HostMatrix::input(operands, Operand::a), HostMatrix::input(operands, Operand::b),
                       HostMatrix::input(operands, Operand::c)};
     Level3Problem on_host = operands.before();
-    on_host.a.data = &inputs[0].at(0, 0);
-    on_host.b.data = &inputs[1].at(0, 0);
-    on_host.c.data = &inputs[2].at(0, 0);
-    const Errors expected = errors_against_openblas(on_host, &result.at(0, 0));
+    on_host.a.data = inputs[0].at(0, 0).address();
+    on_host.b.data = inputs[1].at(0, 0).address();
+    on_host.c.data = inputs[2].at(0, 0).address();
+    const Errors expected =
+        (has_doubles() ? errors_against_sums : errors_against_openblas)(on_host, result.at(0, 0).address(), 0);
     const Errors errors = operands.judge(Coverage::every_entry).wait();
     EXPECT_EQ(errors.finite, expected.finite) << describe(operands);
     EXPECT_NEAR(errors.rms(), expected.rms(), 1e-4) << describe(operands);
@@ -47,19 +48,21 @@ TEST_P(Forms, AreJudgedAsOpenblasJudgesThem) {
 }
 
 TEST_P(HeavyForms, AreRightAtRoundSizes) {
-  for (const Level3Case& call : every_case({1280, 768, 512})) expect_right(call);
+  for (const Level3Case& call : every_case(large({1280, 768, 512}, {2048, 1536, 1024}))) expect_right(call);
 }
 
 TEST_P(HeavyForms, AreRightAtOddSizes) {
-  for (const Level3Case& call : every_case({1163, 651, 259, 4})) expect_right(with_complex_scalars(call));
+  for (const Level3Case& call : every_case(large({1163, 651, 259, 4}, {2163, 1651, 1059, 4})))
+    expect_right(with_complex_scalars(call));
 }
 
 TEST_P(HeavyForms, AreRightInSeveralWavesOfTiles) {
-  for (const Level3Case& call : case_of_each_routine({2307, 2179, 200, 1}, 1)) expect_right(with_real_scalars(call));
+  for (const Level3Case& call : case_of_each_routine(large({2307, 2179, 200, 1}, {4307, 4179, 4100, 1}), 1))
+    expect_right(with_real_scalars(call));
 }
 
 TEST_P(HeavyForms, AreRightWhereKIsDivided) {
-  for (const Sizes& sizes : {Sizes{700, 0, 9001, 1}, Sizes{40, 0, 50'000}}) {
+  for (const Sizes& sizes : {large({700, 0, 9001, 1}, {1500, 0, 9001, 1}), Sizes{40, 0, 50'000}}) {
     for (const Level3Case& call : case_of_each_routine(sizes, 2)) {
       if (is_rank_update(call.problem.routine)) expect_right(with_real_scalars(call));
     }
@@ -68,7 +71,8 @@ TEST_P(HeavyForms, AreRightWhereKIsDivided) {
 
 // The operands of these are too large to be packed at once.
 TEST_P(HeavyForms, AreRightWhereKIsCutIntoChunks) {
-  Level3Case call{.problem = level3_call("herk", Type::c32, "UC", 0, 768, 24'001), .poisoned = true};
+  Level3Case call{.problem = level3_call("herk", complex_type(), "UC", 0, large({768}, {1536}).order, 24'001),
+                  .poisoned = true};
   expect_right(call);
   expect_right(with_real_scalars(call));
 }
@@ -79,7 +83,7 @@ TEST_P(Races, SmallCallsOfEachRoutine) {
 }
 
 TEST_P(Races, SweepsOfNarrowAndWideStrips) {
-  for (const int others : {5, 5000}) {
+  for (const int others : {5, 1500, 5000}) {
     for (const Level3Case& call :
          only(case_of_each_routine({others < 100 ? 270 : 70, others, 0}, 3), {Level3::trmm, Level3::trsm}))
       expect_right(call);
@@ -87,7 +91,7 @@ TEST_P(Races, SweepsOfNarrowAndWideStrips) {
 }
 
 TEST_P(Races, TilesOfATriangle) {
-  const Level3Case call{.problem = level3_call("herk", Type::c32, "UC", 0, 900, 128), .poisoned = true};
+  const Level3Case call{.problem = level3_call("herk", complex_type(), "UC", 0, 900, 128), .poisoned = true};
   expect_right(with_real_scalars(call));
   expect_right(call, {Family::graded});
 }

@@ -55,15 +55,15 @@ class Graphs : public Level3Test {
   }
 };
 using HeavyGraphs = Graphs;
-GEMMSHIM_ON_BOTH_KERNELS(Graphs);
-GEMMSHIM_ON_BOTH_KERNELS(HeavyGraphs);
+GEMMSHIM_FOR_SMALL_CALLS(Graphs);
+GEMMSHIM_ON_EACH_KERNEL(HeavyGraphs);
 
 TEST_P(Graphs, GiveTheEagerBitsAndCanBeUpdated) {
   for (const Level3Case& call : case_of_each_routine(kRecursive, 20)) expect_tame(with_complex_scalars(call));
 }
 
 TEST_P(HeavyGraphs, GiveTheEagerBitsAndCanBeUpdated) {
-  for (const Level3Case& call : case_of_each_routine(kSplit, 21)) expect_tame(with_real_scalars(call));
+  for (const Level3Case& call : case_of_each_routine(large(), 21)) expect_tame(with_real_scalars(call));
 }
 
 TEST_P(Graphs, ReadScalarsOnTheDeviceWhenTheyAreReplayed) {
@@ -84,14 +84,14 @@ TEST_P(Graphs, ReadScalarsOnTheDeviceWhenTheyAreReplayed) {
 }
 
 using HeavyMissedTurns = Level3Test;
-INSTANTIATE_TEST_SUITE_P(, HeavyMissedTurns, testing::Values("level3_split"), kernel_name);
+GEMMSHIM_ON_SUBJECTS(HeavyMissedTurns, kSplitSubject, kResidueSubject);
 
 // The holder's own result shows whether the call that gave up left the lane alone.
 TEST_P(HeavyMissedTurns, StillGiveARightResult) {
   Level3Operands holder({level3_call("syrk", Type::f32, "LN", 0, 1500, 1400)});
   const HostMatrix holder_result = result_of(holder);
   const Graph holder_graph = graph_of(holder.problem());
-  for (const Level3Case& call : case_of_each_routine({1024, 4096, 600, 1}, 23)) {
+  for (const Level3Case& call : case_of_each_routine(large({1024, 4096, 600, 1}, {2048, 2048, 1024, 1}), 23)) {
     Level3Operands operands(with_complex_scalars(call));
     const GraphExec exec = instantiate(graph_of(operands.problem()));
     holder.restore_output();

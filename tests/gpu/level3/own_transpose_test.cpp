@@ -43,7 +43,10 @@ class HeavyOwnTranspose : public testing::Test {
     ++calls_;
     shim_.prepare(problem)();
     HostMatrix result(operands.output(), problem.d);
-    for (float& value : result.values) value = std::isnan(value) ? NAN : value;  // whatever its sign and payload
+    result.for_each({problem.m, problem.n}, [&](std::int64_t row, std::int64_t column, int part) {
+      const HostMatrix::Part value = result.at(row, column, part);
+      if (std::isnan(static_cast<double>(value))) value.set(NAN);  // whatever its sign and payload
+    });
     return result;
   }
 

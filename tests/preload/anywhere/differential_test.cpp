@@ -73,16 +73,16 @@ Logged run_level3_trials(int seed, int trials, int largest_size, Environment env
 }
 
 TEST(Differential, EveryRoutedFunctionOfLevel3AgreesWithCublasAndOpenBlas) {
-  const Logged run = run_level3_trials(1, 2000, machine().has_gpu ? 100 : 24, {{"GEMMSHIM_MODE", "custom"}});
+  const Logged run = run_level3_trials(1, 4000, machine().has_gpu ? 100 : 24, {{"GEMMSHIM_MODE", "custom"}});
   const Words calls = run.other_calls({"fn", "route"});
   std::set<std::string> routed;
   for (const std::string& call : calls) {
     if (call.ends_with(" custom")) routed.insert(call.substr(0, call.find(' ')));
   }
-  const std::regex level3("cublas[SC]((sy|he)(rk|r2k|rkx|mm)|tr[ms]m)(3m)?(Ex)?(_v2)?(_64)?");
+  const std::regex level3("cublas[SDCZ]((sy|he)(rk|r2k|rkx|mm)|tr[ms]m)(3m)?(Ex)?(_v2)?(_64)?");
   std::set<std::string> expected{GEMMSHIM_OTHER_FUNCTIONS(NAME)};
   std::erase_if(expected, [&](const std::string& name) { return !std::regex_match(name, level3); });
-  EXPECT_EQ(expected.size(), 53);
+  EXPECT_EQ(expected.size(), 98);
   EXPECT_EQ(routed, expected);
   const Words reasons = run.other_calls({"reason"});
   EXPECT_THAT(std::set(reasons.begin(), reasons.end()),

@@ -88,7 +88,9 @@ TEST_P(HeavyNetlibLevel3, PassesOnOurKernels) {
 
 INSTANTIATE_TEST_SUITE_P(Routines, HeavyNetlibLevel3,
                          testing::Values("SSYRK", "SSYR2K", "SSYMM", "STRMM", "STRSM", "CSYRK", "CHERK", "CSYR2K",
-                                         "CHER2K", "CSYMM", "CHEMM", "CTRMM", "CTRSM"),
+                                         "CHER2K", "CSYMM", "CHEMM", "CTRMM", "CTRSM", "DSYRK", "DSYR2K", "DSYMM",
+                                         "DTRMM", "DTRSM", "ZSYRK", "ZHERK", "ZSYR2K", "ZHER2K", "ZSYMM", "ZHEMM",
+                                         "ZTRMM", "ZTRSM"),
                          [](const auto& test) { return test.param; });
 
 TEST(Netlib, SingleReductionsPass) { check_level1("xblat1s", {"Sasum", "Snrm2", "Sdot", "Isamax"}); }

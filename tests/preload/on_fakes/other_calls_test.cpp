@@ -93,11 +93,11 @@ TEST(OtherFunctions, AreEachLoggedOnceAndTimedOnEitherMajor) {
       // Xt has streams of its own, and a rotation is made on the host. The fake's TRSM calls two more functions. It
       // rejects these letters and types in the level 3 that it computes.
       const auto has = [&](const char* pattern) { return std::regex_search(name, std::regex(pattern)); };
-      expected.push_back(name + (has("^cublasXt|otm?g")                            ? " 0 -"
-                                 : has("^cublas[SC]((sy|he)(rk|r2k|mm)|tr[ms]m)$") ? " 7 -"
-                                 : has("rk(3m)?Ex")                                ? " 15 -"
-                                 : has("[SC]trsm_v2")                              ? " 0 30"
-                                                                                   : " 0 10"));
+      expected.push_back(name + (has("^cublasXt|otm?g")                              ? " 0 -"
+                                 : has("^cublas[SDCZ]((sy|he)(rk|r2k|mm)|tr[ms]m)$") ? " 7 -"
+                                 : has("rk(3m)?Ex")                                  ? " 15 -"
+                                 : has("[SDCZ]trsm_v2")                              ? " 0 30"
+                                                                                     : " 0 10"));
     }
     Words logged;
     for (const Fields& call : run.of_type("other_call")) {

@@ -244,6 +244,12 @@ T dot(auto* routine, int n, const T* x, int incx, const T* y, int incy) {
   TRIANGULAR(p##trmm_, #P "TRMM ", cublas##P##trmm, T)   \
   TRIANGULAR(p##trsm_, #P "TRSM ", cublas##P##trsm, T)
 
+#define COMPLEX_LEVEL3(p, P, T, Real)                       \
+  LEVEL3(p, P, T)                                           \
+  RANK_K(p##herk_, #P "HERK ", cublas##P##herk, T, Real)    \
+  RANK_2K(p##her2k_, #P "HER2K", cublas##P##her2k, T, Real) \
+  SYMMETRIC(p##hemm_, #P "HEMM ", cublas##P##hemm, T)
+
 #define REAL_ROUTINES(p, P, T)               \
   GEMM(p, P, T)                              \
   DOT(p##dot_, cublas##P##dot, T)            \
@@ -255,10 +261,9 @@ T dot(auto* routine, int n, const T* x, int incx, const T* y, int incy) {
 GEMM(c, C, cuComplex)
 GEMM(z, Z, cuDoubleComplex)
 LEVEL3(s, S, float)
-LEVEL3(c, C, cuComplex)
-RANK_K(cherk_, "CHERK ", cublasCherk, cuComplex, float)
-RANK_2K(cher2k_, "CHER2K", cublasCher2k, cuComplex, float)
-SYMMETRIC(chemm_, "CHEMM ", cublasChemm, cuComplex)
+LEVEL3(d, D, double)
+COMPLEX_LEVEL3(c, C, cuComplex, float)
+COMPLEX_LEVEL3(z, Z, cuDoubleComplex, double)
 REAL_ROUTINES(s, S, float)
 REAL_ROUTINES(d, D, double)
 DOT(cdotu_, cublasCdotu, cuComplex)

@@ -26,7 +26,7 @@ struct Block {
 struct Level3Case {
   std::string routine;
   Form form = Form::v2;
-  bool complex = false, wide = false, device_scalars = false, in_place = false;
+  bool complex = false, single = true, wide = false, device_scalars = false, in_place = false;
   char side = 'L', uplo = 'L', op = 'N', diag = 'N';
   int m = 0, n = 0, k = 0;  // C is m by n, and k is the order of A where it has one
   Complex alpha, beta;
@@ -40,8 +40,8 @@ struct Level3Case {
 
   [[nodiscard]] std::string function() const {
     constexpr std::array kSuffixes{"_v2", "Ex", "3mEx", ""};
-    return (complex ? "cublasC" : "cublasS") + routine + (is("kx") ? "" : kSuffixes[static_cast<int>(form)]) +
-           (wide ? "_64" : "");
+    return std::string("cublas") + (complex ? "ZC" : "DS")[single ? 1 : 0] + routine +
+           (is("kx") ? "" : kSuffixes[static_cast<int>(form)]) + (wide ? "_64" : "");
   }
 
   [[nodiscard]] std::string description() const {
@@ -86,7 +86,8 @@ void lay_out(Level3Case& r, Dice& dice) {
 Level3Case draw_level3(Dice& dice, int largest_size) {
   Level3Case r{dice.pick({"syrk", "herk", "syr2k", "her2k", "syrkx", "herkx", "symm", "hemm", "trmm", "trsm"})};
   r.complex = r.is("he") || dice.one_in(2);
-  const bool has_ex = r.complex && r.routine.ends_with("rk");
+  r.single = dice.one_in(2);
+  const bool has_ex = r.complex && r.single && r.routine.ends_with("rk");
   r.form = has_ex ? dice.pick({Form::v2, Form::legacy, Form::ex, Form::ex_3m})
                   : dice.pick({Form::v2, Form::v2, r.is("kx") ? Form::v2 : Form::legacy});
   r.wide = r.form != Form::legacy && dice.one_in(2);
@@ -237,14 +238,14 @@ auto with_arguments(const Level3Case& r, const auto* memory, auto flag, auto alp
   return call(side, uplo, op, diag, m, n, alpha, a, lda, b, ldb, c, ldc);
 }
 
-template <class T>
+template <class T, class Real = T>
 Answer send(const Level3Case& r, const Session& session, Side side) {
   const Function function{r.function(), side};
-  const DeviceArray<float> memory(converted<float>(r.reals()));
+  const DeviceArray<Real> memory(converted<Real>(r.reals()));
   const auto* entries = reinterpret_cast<const T*>(memory.data());
-  const std::vector<float> scalars =
-      converted<float>(std::vector{r.alpha.real(), r.alpha.imag(), r.beta.real(), r.beta.imag()});
-  const DeviceArray<float> device_scalars(scalars);
+  const std::vector<Real> scalars =
+      converted<Real>(std::vector{r.alpha.real(), r.alpha.imag(), r.beta.real(), r.beta.imag()});
+  const DeviceArray<Real> device_scalars(scalars);
   cublasStatus_t status{};
   if (r.form == Form::legacy) {
     const auto value = [&](int place) { return *reinterpret_cast<const T*>(&scalars[place]); };
@@ -254,7 +255,7 @@ Answer send(const Level3Case& r, const Session& session, Side side) {
     status = function.legacy_status();
   } else {
     cublasSetPointerMode_v2(session.handle, r.device_scalars ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST);
-    const float* alpha = r.device_scalars ? device_scalars.data() : scalars.data();
+    const Real* alpha = r.device_scalars ? device_scalars.data() : scalars.data();
     const auto enumerant = [](char given, std::string_view letters) { return static_cast<int>(letters.find(given)); };
     const auto call = [&](auto... arguments) { return function.call(session.handle, arguments...); };
     status = r.wide ? with_arguments<std::int64_t>(r, entries, enumerant, alpha, alpha, alpha + 2, alpha + 2, call)
@@ -271,11 +272,14 @@ Trial try_level3(Dice& dice, const Session& session) {
   const bool spoiled = dice.one_in(8);
   if (spoiled) spoil(r, dice);
   const bool valid = !spoiled && !(r.form == Form::ex_3m && r.k == 0);  // cuBLAS does not support that
-  const auto send_it = r.complex ? send<cuComplex> : send<float>;
+  const auto send_it = r.complex ? (r.single ? send<cuComplex, float> : send<cuDoubleComplex, double>)
+                                 : (r.single ? send<float> : send<double>);
   return {r.function(),
           r.description(),
           valid,
-          r.is("trsm") ? 1e-4 : 0,
+          !r.is("trsm") ? 0
+          : r.single    ? 1e-4
+                        : 1e-12,
           valid ? expected : r.reals(),
           send_it(r, session, Side::shim),
           send_it(r, session, Side::cublas)};

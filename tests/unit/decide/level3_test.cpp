@@ -55,6 +55,26 @@ TEST_F(DecideLevel3, AutoRoutesLargeCallsOfEveryRoutine) {
   EXPECT_EQ(outcome(syrk, kAda), "cublas gpu_not_measured");
 }
 
+TEST_F(DecideLevel3, AutoRoutesLargeCallsInFp64ToResiduesUnlessTheyArePedantic) {
+  for (std::size_t index = 0; index < Level3Problem::kNames.size(); ++index) {
+    Level3Call call = call_of(static_cast<Level3>(index), Type::c64);
+    EXPECT_EQ(outcome(call), "level3_residues faster") << index;
+    call.state.math_mode = MathMode::pedantic;
+    EXPECT_EQ(outcome(call).find("residues"), std::string::npos) << index;
+  }
+  EXPECT_EQ(outcome(call_of(Level3::syrk, Type::f64)), "level3_residues faster");
+}
+
+TEST_F(DecideLevel3, AutoSolvesForFewRightHandSidesButNotForOne) {
+  for (const Type type : {Type::f32, Type::c32, Type::f64, Type::c64}) {
+    Level3Call solve = call_of(Level3::trsm, type);
+    solve.problem.n = 16;
+    EXPECT_EQ(outcome(solve), "level3_fma faster") << name(type);
+    solve.problem.n = 1;
+    EXPECT_TRUE(outcome(solve).starts_with("cublas")) << name(type);
+  }
+}
+
 TEST_F(DecideLevel3, PrecisionIsAsForGemm) {
   syrk.state.math_mode = MathMode::tf32_tensor_op;
   EXPECT_EQ(outcome(syrk), "cublas tf32_allowed");
@@ -125,7 +145,7 @@ TEST(Level3Choice, IsTheSameFromTheCacheAsAfresh) {
   const std::vector<std::function<void()>> changes{
       [&] { drawn.routine = static_cast<Level3>(engine() % Level3Problem::kNames.size()); },
       [&] {
-        drawn.type = pick({Type::f32, Type::c32});
+        drawn.type = pick({Type::f32, Type::c32, Type::f64, Type::c64});
       },
       [&] {
         *pick({&drawn.left, &drawn.upper, &drawn.unit_diagonal, &limits.allow_split}) ^= true;

@@ -20,7 +20,7 @@ bool launch_over(const Launch& launch, const char* name, Type type, std::int64_t
   if (launch.only_loads) return true;
   return fake_cuda_launch(launch.stream, name, [=, turn = launch.turn] {
            if (fake_turns::missed(turn)) return;
-           with_type<kSingleTypes>(type, [&](auto entry) {
+           with_type<Level3Problem::kTypes>(type, [&](auto entry) {
              for (std::int64_t place = 0; place < rows * columns; ++place) work(entry, place % rows, place / rows);
            });
          }) == CUDA_SUCCESS;
@@ -34,7 +34,7 @@ void plant_any_fault(const Matrix& result, std::int64_t row, std::int64_t column
 
 bool end_turn(const Level3Problem& problem, const Launch& launch) {
   return fake_turns::end(launch, [problem] {
-    with_type<kSingleTypes>(problem.type, [&]<class T>(T) {
+    with_type<Level3Problem::kTypes>(problem.type, [&]<class T>(T) {
       for (std::int64_t piece = 0; piece < piece_count(problem); ++piece) compute_piece<T>(problem, piece);
     });
   });
