@@ -5,10 +5,9 @@
 #include "kernels/gemm/common/bf16/lane_place.cuh"
 #include "kernels/gemm/common/bf16/rejected_part.cuh"
 #include "kernels/gemm/split_direct_mma/job.cuh"
+#include "kernels/gemm/split_direct_mma/short_pieces.cuh"
 
 namespace gemmshim::split_direct_mma {
-
-using namespace split_direct;  // the parts in common/bf16/
 
 inline constexpr int kThreads = kWarps * kWarp;
 inline constexpr int kStrips = kLong / kWarps / kWarpRows;  // of 16 rows, in a warp
@@ -52,6 +51,12 @@ struct RawLines {
   alignas(128) float entries[kLines * kPitch];
 };
 
+// Of the first entries that a thread splits of each step. The main loop has no registers to keep them in.
+struct alignas(8) Starts {
+  unsigned in_long;
+  unsigned in_short;
+};
+
 template <int kShortSide, bool kLongAlongK, bool kShortAlongK, bool kIsSecondTier>
 struct Stages {
   static constexpr bool kSecondTier = kIsSecondTier;
@@ -62,15 +67,15 @@ struct Stages {
 
   using LongStep = RawLines<kLong, kLongAlongK>;
   using ShortStep = RawLines<kShort, kShortAlongK>;
-  using Registers = Vector<std::uint32_t, 4>;
 
   LongStep of_long[kAhead + 1];
-  ShortStep of_short[kAhead];                                        // a stage is free as soon as it is split
-  Registers pieces[kShort / kWarpRows][kFragments][kPieces][kWarp];  // of the short operand, as each lane needs them
+  ShortStep of_short[kAhead];  // a stage is free as soon as it is split
+  ShortPieces<kShort> pieces;
   AsideSums<kAccum, kThreads, kSecondTier> aside;
   std::array<RejectedPart, kSecondTier ? 1 : 0> rejected;
   std::uint8_t long_extremes[kLong];  // only before sums are redone
   std::uint8_t short_extremes[kShort];
+  Starts starts[kThreads];
   Job job;
 };
 
@@ -82,6 +87,26 @@ __device__ __forceinline__ void copy_step(Step& to, const Job& job, const float*
   if (done >= job.depth) return;
   RawLoader<Step>(corner + View{.ld = ld, .along_k = Step::kAlongK}.index(0, done), ld, job.thread())
       .copy(ptx::shared_address(&to), rows, job.depth - done);
+}
+
+// The same in a third of the instructions where the step is made of whole, aligned quads, as it mostly is.
+template <class Step>
+__device__ __forceinline__ void copy_usual_step(Step& to, const Job& job, const float* corner, std::uint32_t ld,
+                                                int rows, int done, unsigned thread) {
+  constexpr int kQuadsInLine = std::bit_ceil(unsigned{Step::kRun / 4});
+  constexpr int kLinesApart = kThreads / kQuadsInLine;
+  const int depth = job.depth - done;
+  const int run = min(Step::kAlongK ? depth : rows, Step::kRun);
+  if (!vector_aligned<4>(corner, ld) | (run % 4 != 0) | (depth <= 0)) return copy_step(to, job, corner, ld, rows, done);
+  const unsigned line = thread / kQuadsInLine;
+  const int start = thread % kQuadsInLine * 4;
+  if (kQuadsInLine * 4 > Step::kRun && start >= Step::kRun) return;
+  const int lines = start < run ? (Step::kAlongK ? rows : depth) - static_cast<int>(line) : 0;
+  const float* from = lines_on(corner + View{.ld = ld, .along_k = Step::kAlongK}.index(0, done) + start, line, ld);
+  const std::uint32_t first = ptx::shared_address(to.entries + line * Step::kPitch + start);
+#pragma unroll
+  for (int apart = 0; apart < Step::kLines; apart += kLinesApart)
+    ptx::copy_quad(first + apart * Step::kPitch * sizeof(float), lines_on(from, apart, ld), apart < lines);
 }
 
 }  // namespace gemmshim::split_direct_mma
