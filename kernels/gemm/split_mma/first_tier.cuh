@@ -5,24 +5,27 @@
 #include "kernels/gemm/common/register_parts.cuh"
 #include "kernels/gemm/split_mma/finish.cuh"
 #include "kernels/gemm/split_mma/mainloop.cuh"
-#include "kernels/ptx/opaque.cuh"
 #include "kernels/turn.cuh"
 
 namespace gemmshim::split_mma {
 
 inline constexpr int kThreadSums = kStrips * kStripSums;
 
-// Stages the tile's lines, one by each thread. Every warp surveys them all, and so gets the same answer.
-__device__ __forceinline__ Outlook look_at_lines(const ProductArguments& arguments, const TilePlace& tile,
-                                                 TileLines& lines) {
+// Each thread looks at one of the tile's rows and columns.
+__device__ __forceinline__ LineSummary own_line(const Rejects& rejects, const TilePlace& tile) {
   static_assert(kThreads == 2 * kTile);
-  const Rejects& rejects = arguments.rejects;
-  const Survey survey(rejects, tile);
   const LineFacts* side =
       threadIdx.x < kTile ? rejects.of_a.of_tile(tile.batch, tile.row) : rejects.of_b.of_tile(tile.batch, tile.column);
-  const LineSummary line = side[threadIdx.x % kTile];
-  lines.set(threadIdx.x, line, arguments.gemm.k);
-  Outlook outlook = survey.outlook(arguments.gemm.k);
+  return side[threadIdx.x % kTile];
+}
+
+// The whole block calls it. If some line is out of the ordinary, every warp surveys them all and gets the same answer.
+__device__ __forceinline__ Outlook outlook_of(const ProductArguments& arguments, const TilePlace& tile,
+                                              const LineSummary& line) {
+  const bool odd = line.small != 0 || (line.bits & LineSummary::kUnusual) != 0 || (threadIdx.x == 0 && line.is_zero());
+  // The vote tells ptxas that the warp stays together, without which the main loop gets no uniform registers.
+  if (!__any_sync(kAllLanes, __syncthreads_or(odd))) return {Doubt::none, true};
+  Outlook outlook = Survey(arguments.rejects, tile).outlook(arguments.gemm.k);
   if (!arguments.guarded) outlook.doubt = Doubt::none;
   return outlook;
 }
@@ -75,15 +78,20 @@ __global__ __launch_bounds__(kThreads, 1) void split_mma_product(const __grid_co
   ProductShared& shared = product_shared[0];
   if (missed(arguments.turn)) return;
   const Job job(arguments, blockIdx.x);
+  const LineSummary line = own_line(arguments.rejects, job.tile);  // first, or it would queue behind the copies
   Pipeline pipeline(arguments, job, shared);
-  const Outlook outlook = look_at_lines(arguments, job.tile, shared.lines);
+  shared.lines.set(threadIdx.x, line, arguments.gemm.k);
+  const Outlook outlook = outlook_of(arguments, job.tile, line);
   if (__any_sync(kAllLanes, outlook.doubt == Doubt::rejected)) {
     if (job.slice == 0 && threadIdx.x < kWarp)
       arguments.rejects.post(job.tile_number, job.tile, arguments.gemm.k, true);
     return ptx::wait_for_quads();
   }
   if (job.slice == 0) epilogue_of(arguments.gemm, job.tile, {kTile, kTile}).prefetch_c(threadIdx.x, kThreads);
-  if (threadIdx.x == 0) shared.outlook = outlook;
+  if (threadIdx.x == 0) {
+    shared.job = job;
+    shared.outlook = outlook;
+  }
   const TileExtent extent = extent_of(arguments.gemm, job.tile, {kTile, kTile});
   const StripPlace place(0);
   Sums accum = {};
@@ -94,7 +102,7 @@ __global__ __launch_bounds__(kThreads, 1) void split_mma_product(const __grid_co
   }
   ptx::wait_for_quads();
   __syncthreads();
-  const Job done(arguments, ptx::opaque(blockIdx.x));  // again, as the main loop has no registers to keep it in
+  const Job done = shared.job;
   if (!done.is_slice() || join_slices(accum, arguments, shared, done)) finish_tile(accum, arguments, shared, done);
 }
 

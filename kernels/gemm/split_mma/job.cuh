@@ -67,7 +67,8 @@ struct alignas(128) ProductShared {
     Finished finished;
   };
   TileLines lines;
-  Outlook outlook;  // the main loop has no register to keep it in
+  Job job;  // the main loop has no registers to keep these two in
+  Outlook outlook;
   int arrived_last;
 };
 static_assert(sizeof(ProductShared) <= 99 * 1024);

@@ -14,8 +14,6 @@ namespace gemmshim::split_mma {
 // A thread's share of bringing a job's steps into the stages.
 class Pipeline {
  public:
-  static constexpr int kShares = kPackedStepBytes / (kThreads * sizeof(uint4));  // of a step
-
   __device__ __forceinline__ Pipeline(const ProductArguments& arguments, const Job& job, ProductShared& shared)
       : a_(arguments.a.tile_halves(job.tile.batch, job.tile.row, arguments.steps) + offset_of(job)),
         b_(arguments.b.tile_halves(job.tile.batch, job.tile.column, arguments.steps) + offset_of(job)),
@@ -24,8 +22,7 @@ class Pipeline {
 #pragma unroll
     for (int stage = 0; stage < kStages - 1; ++stage) {
       written_ = stage * kStageBytes;
-#pragma unroll
-      for (int share = 0; share < kShares; ++share) copy(share);
+      copy();
       end_copies();
     }
   }
@@ -34,11 +31,14 @@ class Pipeline {
   __device__ std::uint32_t stage() const { return stages_ + read_; }
 
   // Past the job's end it reads nothing.
-  __device__ __forceinline__ void copy(int share) const {
-    const int within = share * kWarp * sizeof(uint4);
-    const std::uint32_t to = stages_ + written_ + first_byte() + within;
-    ptx::copy_quad(to, a_ + within, steps_to_copy_ > 0);
-    ptx::copy_quad(to + kPackedStepBytes, b_ + within, steps_to_copy_ > 0);
+  __device__ __forceinline__ void copy() const {
+#pragma unroll
+    for (int share = 0; share < kShares; ++share) {
+      const int within = share * kWarp * sizeof(uint4);
+      const std::uint32_t to = stages_ + written_ + first_byte() + within;
+      ptx::copy_quad(to, a_ + within, steps_to_copy_ > 0);
+      ptx::copy_quad(to + kPackedStepBytes, b_ + within, steps_to_copy_ > 0);
+    }
   }
 
   __device__ __forceinline__ void end_copies() {
@@ -61,13 +61,14 @@ class Pipeline {
 #pragma unroll 1
     for (; steps > 0; --steps) {
       advance();
-#pragma unroll
-      for (int share = 0; share < kShares; ++share) copy(share);
+      copy();
       end_copies();
     }
   }
 
  private:
+  static constexpr int kShares = kPackedStepBytes / (kThreads * sizeof(uint4));  // of a step
+
   // A warp's shares are neighbours, so that their offsets fit in the instruction.
   __device__ static unsigned first_byte() {
     return (threadIdx.x / kWarp * kShares * kWarp + threadIdx.x % kWarp) * sizeof(uint4);
@@ -97,8 +98,8 @@ class Multiplier {
                       lane / 16 * kPlaneBytes + lane % 8 * sizeof(uint4);
   }
 
-  // A step leaves its last cross terms until after the next step's barrier, where they cover the wait for the first
-  // loads. Before the first step those terms are zeros.
+  // A step leaves its last products until after the next step's barrier, where they cover the wait for the first
+  // loads. Before the first step they are of zeros.
   __device__ __forceinline__ void multiply(int steps, Pipeline& pipeline, Sums& accum, Sums& cross) {
 #pragma unroll 1
     do {
@@ -109,38 +110,48 @@ class Multiplier {
         add_late_cross(cross, pair);
         load_columns(pipeline.stage(), pair);
       }
+      add_late_highs(accum);
       pass_rows(pipeline, accum, cross);
     } while (--steps > 0);
 #pragma unroll
     for (int pair = 0; pair < kPlanePairs; ++pair) add_late_cross(cross, pair);
+    add_late_highs(accum);
   }
 
  private:
   static constexpr int kPlanes = kEightLinesBytes / kPlaneBytes;
   static constexpr int kPlanePairs = kPlanes / 2;  // each is one instruction's cross terms
   static constexpr int kRowGroups = kStripRows / 8;
-  static constexpr int kEarlyGroups = kRowGroups - 2;  // the cross terms of the others wait until after the barrier
-  using HighColumns = std::uint32_t[kStrips][kPlanePairs / 2][4];
+  // The groups whose cross terms, and whose high products, come before the barrier, and the one that starts the copies.
+  // Right after the barrier all warps load at once. On an H200, other choices took up to 17% longer.
+  static constexpr int kEarlyCrosses = kRowGroups - 3;
+  static constexpr int kEarlyHighs = kRowGroups - 1;
+  static constexpr int kCopyingGroup = 3;
 
   __device__ __forceinline__ void pass_rows(Pipeline& pipeline, Sums& accum, Sums& cross) {
-    HighColumns high_columns;
-    pick_highs(high_columns);
+    pick_highs();
 #pragma unroll
     for (int group = 0; group < kRowGroups; ++group) {
       if (group + 1 < kRowGroups) load_rows(pipeline.stage(), group + 1);
-      if (group < Pipeline::kShares) pipeline.copy(group);
+      if (group == kCopyingGroup) pipeline.copy();
 #pragma unroll
       for (int pair = 0; pair < kPlanePairs; ++pair) {
-        if (group < kEarlyGroups) add_cross(cross, group, pair);
+        if (group < kEarlyCrosses) add_cross(cross, group, pair);
       }
-      add_highs(accum, group, high_columns);
+      if (group < kEarlyHighs) add_highs(accum, group);
+      __syncwarp();  // or ptxas gathers the loads at the step's start
     }
     pipeline.end_copies();
   }
 
   __device__ __forceinline__ void add_late_cross(Sums& cross, int pair) const {
 #pragma unroll
-    for (int group = kEarlyGroups; group < kRowGroups; ++group) add_cross(cross, group, pair);
+    for (int group = kEarlyCrosses; group < kRowGroups; ++group) add_cross(cross, group, pair);
+  }
+
+  __device__ __forceinline__ void add_late_highs(Sums& accum) const {
+#pragma unroll
+    for (int group = kEarlyHighs; group < kRowGroups; ++group) add_highs(accum, group);
   }
 
   __device__ __forceinline__ void load_rows(std::uint32_t stage, int group) {
@@ -157,12 +168,12 @@ class Multiplier {
                               stage + columns_offset_ + strip * 2 * kEightLinesBytes + pair * 2 * kPlaneBytes);
   }
 
-  __device__ __forceinline__ void pick_highs(HighColumns& highs) const {
+  __device__ __forceinline__ void pick_highs() {
 #pragma unroll
     for (int strip = 0; strip < kStrips; ++strip) {
 #pragma unroll
       for (int e = 0; e < 8; ++e)
-        highs[strip][e / 4][e % 4] =
+        high_columns_[strip][e / 4][e % 4] =
             highs_of_b(columns_[strip][e / 4 * 2][e % 4], columns_[strip][e / 4 * 2 + 1][e % 4]);
     }
   }
@@ -174,7 +185,7 @@ class Multiplier {
       ptx::mma_f16(cross[strip] + 4 * group, columns_[strip][pair], planes[0], planes[1]);
   }
 
-  __device__ __forceinline__ void add_highs(Sums& accum, int group, const HighColumns& high_columns) const {
+  __device__ __forceinline__ void add_highs(Sums& accum, int group) const {
     float high[kStrips][4] = {};
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
@@ -182,14 +193,16 @@ class Multiplier {
       const std::uint32_t first = highs_of_a(planes[0], planes[2]);
       const std::uint32_t second = highs_of_a(planes[1], planes[3]);
 #pragma unroll
-      for (int strip = 0; strip < kStrips; ++strip) ptx::mma_f16(high[strip], high_columns[strip][half], first, second);
+      for (int strip = 0; strip < kStrips; ++strip)
+        ptx::mma_f16(high[strip], high_columns_[strip][half], first, second);
     }
 #pragma unroll
     for (int e = 0; e < kStrips * 4; ++e) accum[e / 4][4 * group + e % 4] += high[e / 4][e % 4];
   }
 
-  std::uint32_t rows_[kRowGroups][kPlanes] = {};  // only two or three groups are live at a time
+  std::uint32_t rows_[kRowGroups][kPlanes] = {};  // only three or four groups are live at a time
   std::uint32_t columns_[kStrips][kPlanePairs][4] = {};
+  std::uint32_t high_columns_[kStrips][kPlanePairs / 2][4] = {};
   std::uint32_t rows_offset_;  // in a stage, of what this lane points out to the loads
   std::uint32_t columns_offset_;
 };
