@@ -96,8 +96,8 @@ class Warp {
   static constexpr int kDepth = kTiles[kIndex].step_depth();
   static constexpr int kSliceLanes = kWarp / kTiles[kIndex].lane_slices();
   static constexpr int kSide = kParts<T>;  // of the block of sums that makes an entry
-  using Long = StagedOperand<T, kLong / kSide, kLaneRows / kSide, kDepth, kAlongKLong>;
-  using Short = StagedOperand<T, kShort / kSide, kColumns / kSide, kDepth, kAlongKShort>;
+  using Long = StagedOperand<T, kLong / kSide, kLaneRows / kSide, kDepth, kAlongKLong, false>;
+  using Short = StagedOperand<T, kShort / kSide, kColumns / kSide, kDepth, kAlongKShort, true>;
   static constexpr int kLongBytes = Long::kEntries * sizeof(T);
   static constexpr int kStageBytes = kLongBytes + Short::kEntries * sizeof(T);
   static_assert(kStageBytes <= kTiles[kIndex].stage_floats() * sizeof(float));

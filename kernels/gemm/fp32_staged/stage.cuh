@@ -3,12 +3,14 @@
 
 #include "kernels/gemm/common/operands.cuh"
 #include "kernels/gemm/fp32_staged/plan.h"
+#include "kernels/ptx/cached_quad_copy.cuh"
 #include "kernels/ptx/quad_copy.cuh"
 
 namespace gemmshim::fp32_staged {
 
-// Each lane multiplies kOwnRows of the rows.
-template <class T, int kRows, int kOwnRows, int kDepth, bool kAlongK>
+// Each lane multiplies kOwnRows of the rows. An operand that kIsShared by most blocks goes through L1, or they would
+// all queue at the same few lines of L2.
+template <class T, int kRows, int kOwnRows, int kDepth, bool kAlongK, bool kIsShared>
 class StagedOperand {
   static constexpr int kLines = kAlongK ? kRows : kDepth;
   static constexpr int kLength = kAlongK ? kDepth : kRows;
@@ -31,8 +33,8 @@ class StagedOperand {
 
   // Starts to copy a step, and moves on by `stride`. `depth` entries of each row are left, and zeros follow them.
   __device__ __forceinline__ void fetch(std::uint32_t stage, int depth, int stride) {
-    if (quads_ && depth >= kDepth) {
-      copy<kQuadEntries>(stage, next_, kDepth);
+    if (quads_ && (!kAlongK || depth >= kDepth || depth % kQuadEntries == 0)) {
+      copy<kQuadEntries>(stage, next_, depth);
     } else {
       copy<1>(stage, next_ - first_piece<kQuadEntries>().offset(ld_) + first_piece<1>().offset(ld_), depth);
     }
@@ -80,7 +82,9 @@ class StagedOperand {
     for (int skipped = 0; skipped < kLines; skipped += kLinesApart) {
       const std::uint32_t target = to + skipped * kPitch * sizeof(T);
       const auto* source = reinterpret_cast<const float*>(lines_on(from, skipped, ld_));
-      if constexpr (kPiece == kQuadEntries) {
+      if constexpr (kPiece == kQuadEntries && kIsShared) {
+        ptx::copy_cached_quad(target, source, skipped < lines);
+      } else if constexpr (kPiece == kQuadEntries) {
         ptx::copy_quad(target, source, skipped < lines);
       } else {
 #pragma unroll
