@@ -65,13 +65,14 @@ TEST(RoutedOthers, HaveTheirSavingEstimatedByTheModels) {
                      repeated(other_call(R"("m":8192,"n":8192,)" + fields), 3));
   };
   const std::string withheld = R"("route":"vendor","reason":"mode_vendor","gpu_us":15000)";
-  for (const std::string routine : {R"("op":"trsm",)", R"("op":"herk","a_type":"c32","m":null,"k":4096,)"}) {
+  for (const std::string routine : {R"("op":"trsm",)", R"("op":"trsm","a_type":"c64","n":1024,)",
+                                    R"("op":"herk","a_type":"c32","m":null,"k":4096,)"}) {
     const Json would = report(routine + withheld);
     EXPECT_EQ(would.text("/saving_evidence"), "model") << routine;
     EXPECT_THAT(would.number("/would_save_us"), AllOf(testing::Gt(0), testing::Lt(3 * 15000))) << routine;
   }
   EXPECT_GT(report(kOurs).number("/saved_us"), 0);
-  for (const char* unfit : {R"("m":null,)", R"("n":-1,)", R"("m":2000000000,)", R"("a_type":"f64",)"})
+  for (const char* unfit : {R"("m":null,)", R"("n":-1,)", R"("m":2000000000,)", R"("a_type":"f16",)"})
     EXPECT_FALSE(report(unfit + withheld).has("/would_save_us")) << unfit;
   EXPECT_FALSE(report(R"("gpu_us":15000)").has("/saving_evidence"));
 }

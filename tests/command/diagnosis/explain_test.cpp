@@ -96,7 +96,7 @@ TEST(Explain, RoutesLevel3AsTheShimDoes) {
   EXPECT_EQ(solve({"--math-mode", "tf32_tensor_op"}), "vendor tf32 tf32_allowed");
   EXPECT_EQ(solve({"--math-mode", "pedantic", "--mode", "custom"}), "custom fp32 mode_custom");
   EXPECT_EQ(solve({"--kernel", "level3_fma"}), "custom fp32 forced_kernel");
-  EXPECT_EQ(solve({"--type", "f64"}), "vendor fp64 data_type");
+  EXPECT_EQ(solve({"--type", "c64"}), "custom fp64-residues faster");
   EXPECT_EQ(solve({"--lda", "4096"}), "vendor fp32 invalid_call");
   EXPECT_EQ(solve({"--lda", "4096", "--side", "R"}), "custom fp32-split faster");
 

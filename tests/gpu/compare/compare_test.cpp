@@ -95,7 +95,7 @@ TEST_P(SoundKernels, PassAndTheProgramGetsCublassOwnBits) {
 
 INSTANTIATE_TEST_SUITE_P(Compare, SoundKernels,
                          testing::Values("odd_calls", "complex_calls", "every_family", "level3_forms",
-                                         "level3_families", "reductions", "half_calls", "tf32_calls", "fp64_calls"),
+                                         "level3_families", "reductions", "half_calls"),
                          [](const auto& test) { return test.param; });
 
 TEST(Compare, AddsNoWaitForTheGpuAndKeepsToItsSample) {

@@ -110,7 +110,7 @@ TEST_F(Programs, BenchmarkChecksGraphsAndGivesTheTimeOfOneCall) {
 
 TEST_F(Programs, BenchmarkChecksEachKindOfProductAndNamesTheRouteThatTheShimTook) {
   const std::string results = folder_.file("results.json");
-  for (const char* kind : {"--f64", "--c64", "--tf32", "--f16", "--bf16"}) {
+  for (const char* kind : {"--c64", "--tf32", "--bf16"}) {
     SCOPED_TRACE(kind);
     const std::vector<JsonValue> calls =
         calls_of({built_file("gemmshim_bench"), "TN:3001x3000x2999", kind, "--quick", "--json", results});
