@@ -15,11 +15,12 @@ GemmProblem product(std::string_view kind, std::string_view ops, std::int64_t m,
       with_dense_layout({.m = m, .n = n, .k = k, .batch = batch, .a{.op = op(ops[0])}, .b{.op = op(ops[1])}}));
 }
 
-// Large enough that every routine has a product for the tensor cores.
+// Large enough that every routine has a product for the tensor cores, and in complex FP64 for residues.
 Level3Problem any_level3_call(const Random& draw, Type type) {
-  const std::vector<Level3Problem> forms = every_level3_call(type, 1330, 1330, 300);
+  const int more = type == Type::c64 ? 1000 : 0;
+  const std::vector<Level3Problem> forms = every_level3_call(type, 1330 + more, 1330 + more, 300 + more);
   Level3Problem problem = forms.at(draw.between(0, std::ssize(forms) - 1));
-  if (!is_rank_update(problem.routine)) (problem.left ? problem.n : problem.m) = 660;
+  if (!is_rank_update(problem.routine)) (problem.left ? problem.n : problem.m) = 660 + more;
   return with_dense_layout(problem, 2);
 }
 
