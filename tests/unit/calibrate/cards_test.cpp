@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "reference/level3_shapes.h"
+#include "reference/product_kinds.h"
 #include "shim/policy/builtin_rules.h"
 #include "tests/fakes/cards/simulated_card.h"
 #include "tools/gemmshim/calibrate/checked_calls.h"
@@ -82,6 +83,8 @@ TEST(Calibration, RoutesLargeProductsToStrongTensorCores) {
   EXPECT_THAT(route_of(kLarge, profile), testing::StartsWith("split_"));
   EXPECT_GT(on_unseen(draw_real, profile, card).mean, 1.2);
   EXPECT_EQ(route_of(ReductionProblem{.n = 1 << 28}, profile), "reduce_one_launch");
+  // Only Hopper has a one-piece kernel, and a split one loses to TF32.
+  EXPECT_EQ(route_of(find_product_kind("tf32")->applied_to(kLarge), profile), "cublas");
   expect_no_bad_loss(profile, card);
 }
 
@@ -92,6 +95,9 @@ TEST(Calibration, KeepsLongWorkOffSlowFp64) {
   EXPECT_THAT(route_of(kLarge, profile), testing::StartsWith("split_"));
   const GemmProblem tiny_batch = with_dense_layout(GemmProblem{.m = 4, .n = 4, .k = 4, .batch = 100'000});
   EXPECT_EQ(route_of(tiny_batch, profile), "fp32_shallow");
+  EXPECT_EQ(route_of(in_type(Type::f64, kLarge), profile), "residue_mma");
+  EXPECT_EQ(route_of(in_type(Type::c64, kLarge), profile), "residue_mma");
+  EXPECT_EQ(route_of(level3_call("syrk", Type::f64, "LN", 4096, 4096, 4096), profile), "level3_residues");
   EXPECT_EQ(route_of(ReductionProblem{.n = 1000}, profile), "reduce_one_launch");
   EXPECT_EQ(route_of(ReductionProblem{.n = 1 << 28}, profile), "cublas");
   expect_no_bad_loss(profile, card);
@@ -114,6 +120,14 @@ TEST(Calibration, OfAHopperComesWithinThreePercentOfTheBuiltInProfile) {
     EXPECT_GT(built_in, 1.1) << group;
     EXPECT_GT(on_unseen(draw_real, profile, card, group).mean, 0.97 * built_in) << group;
   }
+  for (const auto draw : {draw_complex, draw_large_doubles, draw_tf32, draw_half}) {
+    const double built_in = on_unseen(draw, gpu_profiles().front(), card).mean;
+    EXPECT_GT(on_unseen(draw, profile, card).mean, 0.97 * built_in) << draw(Random(0)).group;
+  }
+  EXPECT_EQ(route_of(find_product_kind("tf32")->applied_to(kLarge), profile),
+            route_of(find_product_kind("tf32")->applied_to(kLarge), gpu_profiles().front()));
+  EXPECT_EQ(route_of(in_half(Type::bf16, with_dense_layout(kLarge, 1)), profile), "half_wgmma");
+  EXPECT_EQ(route_of(in_type(Type::c64, kLarge), profile), "residue_wgmma");
   expect_no_bad_loss(profile, card);
 }
 
@@ -172,12 +186,18 @@ std::vector<Outcome> outcomes_of(int count, double share) {
 double hurdle_alone(const std::vector<Outcome>& outcomes) { return hurdles_for_leads({outcomes}).front(); }
 
 TEST(Hurdle, ForLeadsMakesUpForTheModelsErrors) {
-  EXPECT_LT(hurdle_alone(outcomes_of(30, 1)), 1.1);
-  EXPECT_THAT(hurdle_alone(outcomes_of(30, 0.7)), testing::AllOf(testing::Gt(1 / 0.7), testing::Lt(1.1 / 0.7)));
-  // It won, but an estimate that far off could sink any call with a lead under 2.
-  std::vector<Outcome> outcomes = outcomes_of(30, 1);
-  outcomes.push_back({2.4, 1.2});
-  EXPECT_NEAR(hurdle_alone(outcomes), 2, 0.15);
+  EXPECT_LT(hurdle_alone(outcomes_of(300, 1)), 1.15);
+  EXPECT_GT(hurdle_alone(outcomes_of(10, 1)), hurdle_alone(outcomes_of(300, 1)));
+  EXPECT_THAT(hurdle_alone(outcomes_of(300, 0.7)), testing::AllOf(testing::Gt(1 / 0.7), testing::Lt(1.15 / 0.7)));
+  std::vector<Outcome> outcomes = outcomes_of(300, 1);
+  outcomes.insert(outcomes.end(), 10, {1.4, 0.85});
+  EXPECT_THAT(hurdle_alone(outcomes), testing::AllOf(testing::Gt(1.4), testing::Lt(1.8)));
+}
+
+TEST(Hurdle, ForLeadsIsNotRaisedByOneFarTooHighScore) {
+  std::vector<Outcome> outcomes = outcomes_of(300, 1);
+  outcomes.push_back({25, 0.9});
+  EXPECT_THAT(hurdles_for_leads({outcomes, outcomes_of(300, 1)}), testing::Each(testing::Lt(1.15)));
 }
 
 TEST(Hurdle, ForLeadsKeepsOutWhatNoCallVouchesFor) {
@@ -189,7 +209,7 @@ TEST(Hurdle, ForLeadsKeepsOutWhatNoCallVouchesFor) {
 TEST(Hurdle, ForLeadsOfAClassWithFewCallsHeedsTheOthersErrors) {
   const std::vector<double> hurdles =
       hurdles_for_leads({outcomes_of(4, 1), outcomes_of(9000, 1), outcomes_of(400, 0.6)});
-  EXPECT_GT(hurdles[0], 1.5);
+  EXPECT_GT(hurdles[0], hurdles_for_leads({outcomes_of(4, 1), outcomes_of(9000, 1)})[0] + 0.1);
   EXPECT_LT(hurdles[1], 1.1);
 }
 

@@ -15,7 +15,7 @@ struct Request {
   std::string gpu;
   DeviceInfo device;  // as it is described with no profile
   bool portable = false;
-  double seconds = 50;  // of timing; the checks and the fits come on top
+  double seconds = 55;  // of timing; the checks and the fits come on top
   std::uint64_t seed = 1;
   std::vector<std::string> without;  // kernels to leave out untried
   std::function<void(double share, std::string_view stage)> progress;

@@ -161,9 +161,9 @@ class Fitter {
 std::vector<ModelFit> fit_models(Session& session) {
   Fitter fitter(session);
   session.announce("timing the kernels");
-  fitter.time_products(0.07, draw_real, kExploring);
+  fitter.time_products(0.05, draw_real, kExploring);
   fitter.fit();
-  fitter.time_products(0.18, draw_real, kRefining);
+  fitter.time_products(0.14, draw_real, kRefining);
   fitter.time_products(0.03, draw_complex, kRefining);
   fitter.time_products(0.04, draw_tf32, kSparing);
   fitter.time_products(0.02, draw_half, kSparing);
@@ -173,7 +173,7 @@ std::vector<ModelFit> fit_models(Session& session) {
   // Its steps are products, so it comes after their models are settled.
   session.announce("timing level 3");
   fitter.time_level3(0.06, draw_level3);
-  fitter.time_level3(0.05, draw_double_level3);
+  fitter.time_level3(0.08, draw_double_level3);
   fitter.fit();
   return fitter.fits();
 }

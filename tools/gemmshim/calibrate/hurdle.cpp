@@ -11,71 +11,72 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kJustUnder = 0.99;  // many calls may have the very score of the last one that is routed
 
-constexpr double kLeastScatter = 0.03;
-
 // A call that was timed stands for others, whose speed-ups scatter around its own. So even a small gain carries some
 // chance of a bad loss.
-double worth_of(double speed_up, double scatter = kLeastScatter) {
+double worth_of(double speed_up, double scatter = 0.03) {
   constexpr double kBadLoss = 1.08;
-  constexpr double kCostOfBadLoss = 40;
+  constexpr double kCostOfBadLoss = 15;
   const double chance = std::erfc(std::log(speed_up * kBadLoss) / scatter / std::numbers::sqrt2) / 2;
   return std::log(speed_up) - kCostOfBadLoss * chance;
-}
-
-// A wide form of Silverman's rule for a density's bandwidth, on the side of the losses.
-double scatter_of(const std::vector<Outcome>& outcomes) {
-  if (outcomes.empty()) return kLeastScatter;
-  std::vector<double> errors(outcomes.size());
-  std::ranges::transform(outcomes, errors.begin(), [](const Outcome& of) { return std::log(of.speed_up / of.score); });
-  std::ranges::sort(errors);
-  const double deviation = (errors[errors.size() / 2] - errors[errors.size() / 10]) / 1.28;
-  return std::max(kLeastScatter, 1.3 * deviation * std::pow(errors.size(), -0.2));
 }
 
 // What a call of some score is worth, had it met the models' error on each of some others.
 struct Evidence {
   double worth = 0;
   double calls = 0;
-
-  // Those of a like score count most: a very high one often comes from an error itself.
-  void add(const std::vector<Outcome>& outcomes, double scatter, double score) {
-    constexpr double kReach = 1;
-    for (const Outcome& outcome : outcomes) {
-      const double weight = std::exp(-std::abs(std::log(outcome.score / score)) / kReach);
-      worth += weight * worth_of(score * outcome.speed_up / outcome.score, scatter);
-      calls += weight;
-    }
-  }
 };
+
+// Calls of a like score count most, as a far higher one often comes from an error itself; a class with few calls
+// must look further. And the fewer they are, the more they have left unseen.
+Evidence evidence_at(double score, const std::vector<Outcome>& outcomes) {
+  constexpr double kLeastReach = 0.15;
+  constexpr double kCallsInReach = 10;
+  constexpr double kLeastScatter = 0.02;
+  constexpr double kScatterOfOne = 0.4;
+  const double reach = std::max(kLeastReach, kCallsInReach / std::max(static_cast<double>(outcomes.size()), 1.0));
+  const auto tried = [](const Outcome& outcome) { return std::min(outcome.score, kSureWin); };
+  const auto weight = [&](const Outcome& outcome) {
+    return std::exp(-std::abs(std::log(tried(outcome) / score)) / reach);
+  };
+  Evidence evidence;
+  for (const Outcome& outcome : outcomes) evidence.calls += weight(outcome);
+  const double scatter = std::max(kLeastScatter, kScatterOfOne / std::sqrt(std::max(evidence.calls, 1.0)));
+  for (const Outcome& outcome : outcomes)
+    evidence.worth += weight(outcome) * worth_of(score * outcome.speed_up / tried(outcome), scatter);
+  return evidence;
+}
 
 }  // namespace
 
-// A class's few calls may all have been lucky. So it is judged as if it also had a few more, drawn from all classes.
+// Lowers each hurdle step by step, and keeps the one at which its class has gained most. A class's few calls may all
+// have been lucky, so it is judged as if it also had a few more, drawn from all classes.
 std::vector<double> hurdles_for_leads(const std::vector<std::vector<Outcome>>& classes) {
-  constexpr double kBorrowedCalls = 8;
-  constexpr double kHighest = 20;
+  constexpr double kBorrowedCalls = 4;
   constexpr double kLowest = 0.5;
   std::vector<double> hurdles(classes.size(), kNever);
-  std::vector<double> scatters(classes.size());
-  std::ranges::transform(classes, scatters.begin(), scatter_of);
-  std::vector<bool> settled(classes.size());
-  for (double score = kHighest; score > kLowest; score *= kJustUnder) {
+  std::vector<double> gained(classes.size());  // since the hurdle that is best so far
+  for (double score = kSureWin; score > kLowest; score *= kJustUnder) {
     std::vector<Evidence> own(classes.size());
     Evidence all;
     for (std::size_t i = 0; i < classes.size(); ++i) {
-      own[i].add(classes[i], scatters[i], score);
+      own[i] = evidence_at(score, classes[i]);
       all = {all.worth + own[i].worth, all.calls + own[i].calls};
     }
     for (std::size_t i = 0; i < classes.size(); ++i) {
-      const auto is_near_or_below = [&](const Outcome& outcome) { return outcome.score < 1.1 * score; };
-      settled[i] = settled[i] || (score < 3 && std::ranges::none_of(classes[i], is_near_or_below)) ||
-                   !(own[i].worth + kBorrowedCalls * all.worth / all.calls > 0);
-      if (!settled[i]) hurdles[i] = score;
+      const auto is_near_or_below = [&](const Outcome& outcome) {
+        return std::min(outcome.score, kSureWin) < 1.1 * score;
+      };
+      if (std::ranges::none_of(classes[i], is_near_or_below)) continue;
+      const double mean = (own[i].worth + kBorrowedCalls * all.worth / all.calls) / (own[i].calls + kBorrowedCalls);
+      gained[i] += own[i].calls * mean;
+      if (gained[i] <= 0) continue;
+      gained[i] = 0;
+      hurdles[i] = score;
     }
   }
   for (std::size_t i = 0; i < classes.size(); ++i) {
-    if (std::ranges::none_of(classes[i], [&](const Outcome& outcome) { return outcome.score > hurdles[i]; }))
-      hurdles[i] = kNever;
+    const auto clears = [&](const Outcome& outcome) { return outcome.score > hurdles[i] && outcome.speed_up > 1; };
+    if (std::ranges::none_of(classes[i], clears)) hurdles[i] = kNever;
   }
   return hurdles;
 }

@@ -10,7 +10,10 @@ struct Outcome {
   double speed_up;
 };
 
-// Both give the hurdle that gains most, where a call that loses 8% costs as much as about 60 that double their speed.
+// All higher leads count as this one.
+inline constexpr double kSureWin = 6;
+
+// Both give the hurdle that gains most, where a call that loses 8% costs as much as about 20 that double their speed.
 // It is infinity if no calls would be left to vouch for it.
 
 // One for each class, where a score is the expected speed-up. None is far below the lowest score that was tried.

@@ -71,7 +71,6 @@ template <class Problem>
 void gather(double share, Draw<Problem> source, Session& session, OutcomesByHurdle& outcomes) {
   constexpr double kAlike = 1.2;
   constexpr double kNarrowWin = 1.5;
-  constexpr double kSureWin = 6;
   session.for_a_while(share, source, [&](const Drawn<Problem>& drawn, const Random& draw) {
     const Choice<Problem> choice = route_of(drawn.problem, session);
     if (!choice.beats_vendor) return;
@@ -131,7 +130,7 @@ void set_hurdles(Session& session) {
   gather(0.015, draw_half, session, outcomes);
   gather(0.03, draw_large_doubles, session, outcomes);
   gather(0.05, draw_level3, session, outcomes);
-  gather(0.04, draw_double_level3, session, outcomes);
+  gather(0.07, draw_double_level3, session, outcomes);
   gather(0.03, draw_reduction, session, outcomes);
   for_each_hurdle_list(profile.hurdles, [&](std::string_view name, auto& list) {
     std::vector<std::vector<Outcome>> classes;
