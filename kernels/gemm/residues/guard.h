@@ -12,7 +12,7 @@ namespace gemmshim::residues {
 
 // The guard's product must show this much. The error would stay under cuBLAS's down to 0.04, but there much sparse and
 // heavy-tailed data has entries on both sides of the limit, and a square that has both costs both tiers.
-inline constexpr double kOverlapToShow = 0.27;
+inline constexpr double kOverlapToShow = 0.25;
 inline constexpr double kLeastOverlap = 0.18;  // of any accepted entry that rounding affects
 
 // With the least N, the error is under 0.12 units.

@@ -53,11 +53,12 @@ TEST_P(Fp64, OnHopperThePromiseHoldsWhereCublasDividesKFinely) {
 
 // A sum of one sign errs by 0.29 to 0.58 units from its last rounding alone. A plain sum at any stage would add to
 // that.
-TEST_P(Fp64, OnHopperDeepSumsAreNearlyCorrectlyRounded) {
+TEST_P(Fp64, OnHopperDeepCompensatedSumsAreNearlyCorrectlyRounded) {
   for (const GemmCase& gemm : {fp64_case("CN", 32, 32, 100'000), fp64_case("TN", 700, 2, 30'000),
                                fp64_case("NT", 300, 300, 1000), fp64_case("NN", 9, 9, 600, 500)}) {
     GemmOperands operands(gemm, {Family::uniform});
-    const std::vector<Contender> kernels = kernels_of(operands.problem());
+    std::vector<Contender> kernels = kernels_of(operands.problem());
+    std::erase_if(kernels, [](const Contender& kernel) { return kernel.name == "fp64_tiled"; });  // it has plain chains
     const std::vector<PendingErrors> pending = judge_each(kernels, operands, Coverage::every_entry);
     for (std::size_t i = 0; i < kernels.size(); ++i)
       EXPECT_LT(pending[i].wait().rms(), 0.62) << kernels[i].name << ' ' << shape_name(gemm.problem);

@@ -55,7 +55,7 @@ TEST_P(HeavyFamilies, BreakThePromiseWithTheGuardOff) {
 
 // The second tier would keep the promise too, but slowly.
 TEST_P(HeavyFamilies, PassTheGuardWhereTheyAreDense) {
-  GemmOperands operands(case_of("NT", 700, 600, 900));
+  GemmOperands operands(case_of("NT", 700, 600, 3000));
   const auto share_by_residues = [&](const Data& data) {
     operands.fill(data);
     const auto guarded = bits_from(contender(operands.problem()).enqueue, operands);
