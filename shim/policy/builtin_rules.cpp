@@ -1,6 +1,7 @@
 #include "shim/policy/builtin_rules.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "kernels/activation/plan.h"
@@ -113,11 +114,21 @@ bool wins(const Problem& problem, const DeviceInfo& device, const Choice<Problem
   return wins(problem, device, choice.fit);
 }
 
+// Hurdles guard against too high an estimate for cuBLAS, but it cannot be faster than memory. Products with a vector
+// come so near that on both sides that they need theirs.
+bool leaves_cublas_no_room(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
+  return is_single(problem.type) && !is_half(problem.a.type) && !has_a_size_of_one(problem) &&
+         fit.estimated_us < 1.3 * memory_us(problem, device);
+}
+
 template <class Problem>
 bool is_routed(const Problem& problem, const DeviceInfo& device, const Choice<Problem>& choice) {
   if (choice.kernel == nullptr || !wins(problem, device, choice)) return false;
   if (!device.profile->has_hurdles) return true;
   const auto [hurdle, score] = attempt_of(problem, device, choice);
+  if constexpr (std::is_same_v<Problem, GemmProblem>) {
+    if (std::isfinite(*hurdle) && leaves_cublas_no_room(problem, device, choice.fit)) return true;
+  }
   return score > *hurdle;
 }
 
