@@ -59,9 +59,10 @@ bool wins_double(const GemmProblem& problem, double estimated_us) {
   const double most_terms = !complex ? 5e6 : narrow == 1 ? 2e5 : 1.5e6;  // the estimate knows nothing of compensation
   const double terms = real(problem.m) * real(problem.n) * real(k) * real(problem.batch);
   if (estimated_us < kLaunchBoundUs && result_bytes(problem) <= 2e6 && terms <= most_terms) return true;
+  if (narrow == 1 && k > 8) return false;  // it has kernels of its own for vectors, batched too
   if (problem.batch == 1) {
-    if (k > 8) return narrow > 1 && (complex ? narrow <= 8 && wide <= 24 : narrow <= 16 && wide <= 64);
-    return complex ? problem.m <= 8 : narrow <= (k > 1 ? 8 : 4);
+    if (k > 8) return complex ? narrow <= 8 && wide <= 24 : narrow <= 16 && wide <= 64;
+    return complex ? problem.m <= 8 && k > 1 : narrow <= (k > 1 ? 8 : 4);
   }
   if (complex) return k <= 8 ? wide <= 16 : wide <= 8 && k <= 64;
   if (k > 64) return wide <= 16 && narrow <= 8 && k <= 256;

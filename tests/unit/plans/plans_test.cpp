@@ -365,6 +365,14 @@ TEST(Rules, LeaveToCublasWhatItAlreadyRunsAtTheLimit) {
   }
 }
 
+// On an H200 each took us about twice as long.
+TEST(Rules, LeaveLongBatchesOfFp64VectorProductsAndComplexOuterProductsToCublas) {
+  EXPECT_FALSE(on_h200(in_type(Type::f64, shape(3, 1, 112, 6461))).beats_vendor);
+  for (const GemmProblem& problem : {shape(4, 1, 26, 34132), shape(1, 4, 20, 22922), shape(8, 92691, 1)})
+    EXPECT_FALSE(on_h200(in_type(Type::c64, problem)).beats_vendor)
+        << problem.m << 'x' << problem.n << 'x' << problem.k;
+}
+
 TEST(Rules, RouteFp64ProductsThatLeaveCublasTilesEmpty) {
   for (const Type type : {Type::f64, Type::c64}) {
     for (const GemmProblem& problem :
