@@ -18,4 +18,11 @@ __device__ __forceinline__ std::uint32_t rounded_to_tf32(float x) {
   return bits;
 }
 
+// Rounded to nearest. What would be infinite becomes the largest number.
+__device__ __forceinline__ std::uint32_t finite_bf16_pair(float low, float high) {
+  std::uint32_t pair = 0;
+  asm("cvt.rn.satfinite.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
 }  // namespace gemmshim::ptx

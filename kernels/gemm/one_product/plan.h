@@ -20,9 +20,10 @@ inline constexpr int kStepDepth = wide_tile::kStepBytes / 2;
 inline constexpr int kWarpColumns = 16;
 inline constexpr int kTileWarps = kTile / kWarpColumns;
 
-// Every tile divides k alike, and its slices are added in order. This alone fixes the bits.
+// Every tile divides k alike, and its slices and blocks are added in order. This alone fixes the bits.
 struct Division {
   int slices = 1;
+  int block_steps = 1 << 20;  // the most that the tensor core adds up at a time; see totals.cuh
 };
 
 constexpr int steps_of(std::int64_t k) { return static_cast<int>(ceil_div(k, kStepDepth)); }
@@ -88,7 +89,9 @@ struct ModelOf {
   double step_us;
   double crowded_step_us;  // more, where every SM is busy: the clock falls
   double job_us;
-  // These are for a wave of jobs, in times the time that memory takes for its results.
+  double block_us;  // for each further block of k
+  double gelu_us;
+  // Times the time that memory takes for the result.
   double store_factor;
   double unaligned_store_factor;
   double c_factor;
@@ -113,14 +116,16 @@ constexpr double product_us(const ModelOf<Plan>& model, const GemmProblem& panel
   const std::int64_t jobs = Tiling(panel).tiles * plan.slices;
   const double waves = real(ceil_div(jobs, clusters_of(device)));
   const double full_waves = real(jobs) / clusters_of(device);
-  const double steps = ceil_div(steps_of(panel.k), plan.slices);
+  const int steps = ceil_div(steps_of(panel.k), plan.slices);
+  const double job_us = model.job_us + steps * model.step_us +
+                        (ceil_div(steps, plan.block_steps) - 1) * model.block_us +
+                        (panel.activation == Activation::gelu ? model.gelu_us / plan.slices : 0);
   const double stored_us =
       real(panel.m * panel.n * panel.batch * EntryBytes(panel).result) / device.memory_bytes_per_us;
   const double store_factor =
-      (panel.m % 4 != 0 ? model.unaligned_store_factor : model.store_factor) + (may_read_c(panel) ? model.c_factor : 0);
+      (panel.m % 8 != 0 ? model.unaligned_store_factor : model.store_factor) + (may_read_c(panel) ? model.c_factor : 0);
   const double gather_us = plan.slices > 1 ? full_waves * model.slice_us + plan.slices * model.part_us : 0;
-  return waves * (model.job_us + steps * model.step_us) + full_waves * steps * model.crowded_step_us +
-         store_factor * stored_us + gather_us;
+  return waves * job_us + full_waves * steps * model.crowded_step_us + store_factor * stored_us + gather_us;
 }
 
 template <class Plan>
@@ -140,11 +145,12 @@ constexpr void for_each_plan(const ModelOf<Plan>& /*model*/, const GemmProblem& 
   constexpr int kMostWavesOfSlices = 8;
   const std::optional<GemmProblem> panel = panel_under(kUsualScratch, problem, Plan{});
   if (!panel) return;
-  offer(Plan{});
+  const int block_steps = Plan::longest_block(problem) / kStepDepth;
   for (const int slices : kSliceCounts) {
-    if (slices * kLeastSliceSteps > steps_of(problem.k)) return;
-    if (Tiling(*panel).tiles * slices > kMostWavesOfSlices * clusters_of(device)) return;
-    if (slices > 1 && panel_under(kUsualScratch, problem, Plan{{slices}})) offer(Plan{{slices}});
+    const bool too_many = slices * kLeastSliceSteps > steps_of(problem.k) ||
+                          Tiling(*panel).tiles * slices > kMostWavesOfSlices * clusters_of(device);
+    if (slices > 1 && too_many) return;
+    if (const Plan plan{{slices, block_steps}}; panel_under(kUsualScratch, problem, plan)) offer(plan);
   }
 }
 

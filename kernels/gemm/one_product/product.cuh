@@ -5,8 +5,9 @@
 #include "kernels/enqueue.h"
 #include "kernels/gemm/common/persistent_grid.h"
 #include "kernels/gemm/common/register_parts.cuh"
+#include "kernels/gemm/one_product/epilogue.cuh"
 #include "kernels/gemm/one_product/packed.cuh"
-#include "kernels/gemm/one_product/store.cuh"
+#include "kernels/gemm/one_product/totals.cuh"
 #include "kernels/gemm/wide_tile/pipeline.cuh"
 #include "kernels/ptx/opaque.cuh"
 #include "kernels/ptx/uniform.cuh"
@@ -18,7 +19,7 @@ inline constexpr int kBlockWarps = kTileWarps / kCluster;
 
 struct ProductShared {
   wide_tile::Ring ring;
-  StagedPatch patches[kBlockWarps];
+  WarpShared of_warps[kBlockWarps];
 };
 static_assert(sizeof(ProductShared) <= 227 * 1024);
 
@@ -29,6 +30,7 @@ struct Product {
   TileOrder order;
   int tiles;
   Divisor slices;
+  int block_steps;
   PersistentGrid grid;
   float4* partials;
   std::uint32_t* counters;
@@ -43,6 +45,7 @@ struct Product {
         order(ceil_div(panel.m, kTile), ceil_div(panel.n, kTile), kBandRows),
         tiles(static_cast<int>(Tiling(panel).tiles)),
         slices(division.slices),
+        block_steps(division.block_steps * (steps / steps_of(panel.k))),
         grid(clusters_of(launch.device), kRoughStepUs * ceil_div(steps, division.slices) + kRoughStoreUs),
         partials(reinterpret_cast<float4*>(a.packed + layout.partials)),
         counters(launch.counters),
@@ -122,15 +125,93 @@ __device__ __forceinline__ bool join_slices(float (&accum)[kAccum], const Produc
 
 // A Tier that stores every sum of every tile as it is. Others say which tiles there are, and what becomes of the sums.
 struct EveryTile {
+  // For results that are to be held. It is made, and then tabulates, while the tensor cores work.
+  struct NoSurvey {
+    // False if the sums must go patch by patch. So is restore(), which leaves them alone then.
+    __device__ static bool tabulate(RowTable& /*scales*/, int /*lane*/) { return true; }
+    __device__ static bool restore(float (&/*accum*/)[kAccum], const RowTable& /*scales*/, int /*lane*/) {
+      return true;
+    }
+  };
+
   __device__ static int tile_count(const Product& product) { return product.tiles; }
   __device__ static int tile_at(int index) { return index; }
   __device__ static bool skips(const Job& /*job*/, const TileThread& /*thread*/) { return false; }
+  __device__ static NoSurvey survey(const Product& /*product*/, const Job& /*job*/, const TileThread& /*thread*/) {
+    return {};
+  }
 
-  // Called before the main loop, so it may start loads. It gives WarpEpilogue::store() its `choose`.
-  __device__ static auto chooser(const Product& /*product*/, const Job& /*job*/, const TileThread& /*thread*/) {
+  // For WarpEpilogue::store().
+  __device__ static auto chooser(const Product& /*product*/, const Job& /*job*/) {
     return [](PatchSums& /*sums*/, int /*patch*/, std::uint32_t existing) { return existing; };
   }
 };
+
+// The rest of a job's steps, from within its first block on.
+template <ptx::WideOperand kOperand>
+__device__ __forceinline__ void finish_blocks(float (&accum)[kAccum], int step, int steps, int block_steps,
+                                              wide_tile::Consumer<kCluster>& consumer) {
+  UpperTotals totals;
+#pragma unroll 1
+  for (int first = 0;; first = step) {
+#pragma unroll 1
+    for (; step < min(first + block_steps, steps); ++step)
+      consumer.template start_step<kOperand>(accum, step == first, true);
+    consumer.finish(accum);
+    if (step == steps) break;
+    totals.take_from(accum);
+    ptx::pin(accum);
+  }
+  if (steps > block_steps) totals.add_to(accum);
+}
+
+// Under the first steps the warp writes the results of the job before, and prepares the epilogue of this one.
+template <ptx::WideOperand kOperand, class Output, class Tier>
+__device__ __forceinline__ void do_job(const Product& product, const Tier& tier, const Job& job,
+                                       wide_tile::Consumer<kCluster>& consumer, WarpShared& shared,
+                                       HeldResults<Output>& held) {
+  const auto lane = [] { return TileThread::mine().lane; };
+  const auto epilogue = [&] { return WarpEpilogue<Output>(product.gemm, job.tile, TileThread::mine().warp, lane()); };
+  constexpr int kSurveySteps = 3;
+  float accum[kAccum];
+  const int all_steps = ptx::uniform(job.steps);
+  const int steps = min(all_steps, product.block_steps);  // of the first block
+  int step = 0;
+  const auto multiply = [&](int count, auto meanwhile) {
+#pragma unroll 1
+    for (const int end = min(step + count, steps); step < end; ++step) {
+      consumer.template start_step<kOperand>(accum, step == 0, step > 0);
+      meanwhile();
+    }
+  };
+  __builtin_assume(steps > 0);
+  // Warps take turns, as a burst of stores would hold them all up.
+  const int pace = min(max((steps - kSurveySteps) / held.kCount, 1), kBlockWarps);
+  int due = ptx::uniform(threadIdx.x / kWarp) * pace / kBlockWarps;
+  int patch = held.kFirst;
+  multiply(held.kCount * pace, [&] {
+#pragma unroll 1
+    for (; patch < kPatches && (step == due || step == steps - 1); ++patch, due += pace)
+      held.write(patch, product.gemm.d.ld, shared, lane());
+  });
+  auto survey = tier.survey(product, job, TileThread::mine());
+  const Quad bias[]{epilogue().bias_of(0), epilogue().bias_of(kPatches - 1)};
+  if (job.slice == product.slices.value() - 1) epilogue().prefetch_c();
+  multiply(kSurveySteps - 1, [] {});
+  __syncwarp();
+  shared.rows.bias.set(0, lane(), bias[0]);
+  shared.rows.bias.set(kPatches - 1, lane(), bias[1]);
+  const bool may_hold = __all_sync(kAllLanes, survey.tabulate(shared.rows.scales, lane()) && epilogue().may_hold());
+  __syncwarp();
+  finish_blocks<kOperand>(accum, step, all_steps, product.block_steps, consumer);
+
+  const bool has_sums = !__any_sync(kAllLanes, epilogue().is_empty() || tier.skips(job, TileThread::mine())) &&
+                        (product.slices.value() == 1 || join_slices(accum, product, job, TileThread::mine()));
+  if (has_sums && may_hold && survey.restore(accum, shared.rows.scales, lane()))
+    return epilogue().finish_and_hold(accum, shared, held);
+  if (has_sums) epilogue().store(accum, shared, tier.chooser(product, job));
+  held.clear(lane());
+}
 
 template <class Tier>
 struct ProductArguments {
@@ -155,19 +236,12 @@ __global__ __launch_bounds__(wide_tile::kThreads,
     });
   };
   const auto consume = [&](auto& consumer) {
-    for_each_job(product, tier, [&](const Job& job) {
-      const auto epilogue_of = [&](const TileThread& thread) {
-        return WarpEpilogue<Output>(product.gemm, job.tile, thread.warp, thread.lane);
-      };
-      auto choose = tier.chooser(product, job, TileThread::mine());
-      if (job.slice == product.slices.value() - 1) epilogue_of(TileThread::mine()).prefetch();
-      float accum[kAccum];
-      consumer.template multiply<kOperand>(accum, ptx::uniform(job.steps));
-      const TileThread thread = TileThread::mine();
-      if (__any_sync(kAllLanes, epilogue_of(thread).is_empty() || tier.skips(job, thread))) return;
-      if (product.slices.value() > 1 && !join_slices(accum, product, job, thread)) return;
-      epilogue_of(thread).store(accum, shared.patches[thread.warp % kBlockWarps], choose);
-    });
+    WarpShared& own = shared.of_warps[ptx::uniform(threadIdx.x / kWarp)];
+    HeldResults<Output> held;
+    for_each_job(product, tier, [&](const Job& job) { do_job<kOperand>(product, tier, job, consumer, own, held); });
+#pragma unroll 1
+    for (int patch = held.kFirst; patch < kPatches; ++patch)
+      held.write(patch, product.gemm.d.ld, own, TileThread::mine().lane);
   };
   wide_tile::run_roles<kCluster>(shared.ring, produce, consume);
 }

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "kernels/gemm/common/line_facts.cuh"
-#include "kernels/gemm/one_product/store.cuh"
+#include "kernels/gemm/one_product/patch.cuh"
 #include "kernels/gemm/tf32_wgmma/plan.h"
 
 namespace gemmshim::tf32_wgmma {
@@ -32,6 +32,8 @@ struct alignas(8) ScaledLine {
   }
 
   __device__ int exponent() const { return static_cast<std::int16_t>(least_and_exponent); }
+  __device__ float least() const { return __uint_as_float(least_and_exponent & 0xffff0000); }
+  __device__ bool is_finite() const { return least() >= 0; }
 
   // Whether its scale times that of another such line is a normal float.
   __device__ bool is_moderate() const { return abs(exponent()) <= 63; }
@@ -40,7 +42,7 @@ struct alignas(8) ScaledLine {
   __device__ float need() const { return 8 * static_cast<float>(small); }
 
   // If two lines' margins add up to 0 or more, their entry is safe whatever its sum.
-  __device__ float margin() const { return fmaf(__uint_as_float(least_and_exponent & 0xffff0000), 0x1p13F, -need()); }
+  __device__ float margin() const { return fmaf(least(), 0x1p13F, -need()); }
 };
 static_assert(sizeof(ScaledLine) == kLineBytes);
 
@@ -58,13 +60,11 @@ __device__ __forceinline__ float unscaled(float x, int exponent) {
 // The lines of a consumer warp's sums. A lane has its own rows of a patch, and one of the warp's columns.
 class WarpLines {
  public:
-  // These only start the loads. `count` lines exist from `first` on.
-  __device__ void load_rows(const ScaledLine* first, int count, int lane) {
+  // Starts the loads. `rows` and `columns` lines exist from the first ones on.
+  __device__ WarpLines(const ScaledLine* first_row, int rows, const ScaledLine* first_column, int columns, int lane) {
 #pragma unroll
-    for (int i = 0; i < 4; ++i) rows_[i] = 4 * lane + i < count ? first[4 * lane + i] : ScaledLine{};
-  }
-  __device__ void load_columns(const ScaledLine* first, int count, int lane) {
-    column_ = lane % kWarpColumns < count ? first[lane % kWarpColumns] : ScaledLine{};
+    for (int i = 0; i < 4; ++i) rows_[i] = 4 * lane + i < rows ? first_row[4 * lane + i] : ScaledLine{};
+    column_ = lane % kWarpColumns < columns ? first_column[lane % kWarpColumns] : ScaledLine{};
   }
 
   // Unscales a patch's sums, and returns the mask of those that the guard rejects.
@@ -97,6 +97,8 @@ class WarpLines {
   }
 
  private:
+  friend class Survey;
+
   template <class OfColumn>
   __device__ __forceinline__ std::uint32_t judge(const PatchSums& sums, OfColumn of_column) const {
     std::uint32_t rejected = 0;
@@ -114,6 +116,58 @@ class WarpLines {
 
   ScaledLine rows_[4];
   ScaledLine column_;
+};
+
+// A short cut for a warp all of whose sums clearly pass. It never changes a verdict, or a bit.
+class Survey {
+ public:
+  // With the rows of the first patch and of the last.
+  __device__ Survey(const WarpLines& upper, const WarpLines& lower) : halves_{upper, lower} {}
+
+  // Whether the lane's lines allow it.
+  __device__ __forceinline__ bool tabulate(RowTable& scales, int lane) {
+    const ScaledLine column = halves_[0].column_;
+    std::uint32_t most_small = 0;
+    bool moderate = column.is_moderate();
+    bool finite = column.is_finite();
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      Quad run;
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const ScaledLine row = halves_[half].rows_[i];
+        most_small = max(most_small, row.small);
+        moderate &= row.is_moderate();
+        finite &= row.is_finite();
+        run.at[i] = power_of_two(row.exponent());
+      }
+      scales.set(half * (kPatches - 1), lane, run);
+    }
+    most_need_ = ScaledLine{__reduce_max_sync(kAllLanes, most_small)}.need() +
+                 ScaledLine{__reduce_max_sync(kAllLanes, column.small)}.need();
+    column_scale_ = power_of_two(column.exponent());
+    return moderate && (finite || most_need_ == 0);
+  }
+
+  // Unscales the sums, unless one is small enough to be judged.
+  __device__ __forceinline__ bool restore(float (&accum)[kAccum], const RowTable& scales, int lane) const {
+    if (__any_sync(kAllLanes, most_need_ > 0)) {
+      float least[]{INFINITY, INFINITY, INFINITY, INFINITY};
+#pragma unroll
+      for (int e = 0; e < kAccum; ++e) least[e % 4] = fminf(least[e % 4], fabsf(accum[e]));
+      if (__any_sync(kAllLanes, fminf(fminf(least[0], least[1]), fminf(least[2], least[3])) < most_need_)) return false;
+    }
+    const float column_scales[]{__shfl_sync(kAllLanes, column_scale_, lane / 4),
+                                __shfl_sync(kAllLanes, column_scale_, lane / 4 + kPatchColumns)};
+    scales.apply(accum, lane,
+                 [&](float sum, float scale, int second) { return __fmul_rn(sum * column_scales[second], scale); });
+    return true;
+  }
+
+ private:
+  WarpLines halves_[2];
+  float most_need_;
+  float column_scale_;
 };
 
 }  // namespace gemmshim::tf32_wgmma

@@ -13,25 +13,28 @@ struct FirstTier : EveryTile {
   Rejects rejects;
   bool guarded;
 
-  // A rejected sum is stored like the others and then overwritten, unless the second tier has yet to read C, which
-  // may be D.
-  __device__ auto chooser(const Product& product, const Job& job, const TileThread& thread) const {
-    const auto load_rows = [&](WarpLines& lines, int patch) {
-      const int row = job.tile.row * kTile + first_row_of(patch);
-      lines.load_rows(lines_of_a + product.a.line_number(job.tile.batch, row), product.gemm.m - row,
-                      TileThread::mine().lane);
-    };
+  __device__ WarpLines lines_of(const Product& product, const Job& job, const TileThread& thread, int patch) const {
+    const int row = job.tile.row * kTile + first_row_of(patch);
     const int column = job.tile.column * kTile + thread.warp * kWarpColumns;
-    WarpLines lines;
-    load_rows(lines, 0);
-    lines.load_columns(lines_of_b + product.b.line_number(job.tile.batch, column), product.gemm.n - column,
-                       thread.lane);
-    return [&, lines, load_rows](PatchSums& sums, int patch, std::uint32_t existing) mutable {
+    return {lines_of_a + product.a.line_number(job.tile.batch, row), product.gemm.m - row,
+            lines_of_b + product.b.line_number(job.tile.batch, column), product.gemm.n - column, thread.lane};
+  }
+
+  __device__ Survey survey(const Product& product, const Job& job, const TileThread& thread) const {
+    return {lines_of(product, job, thread, 0), lines_of(product, job, thread, kPatches - 1)};
+  }
+
+  // A rejected sum is stored with those beside it and then overwritten, unless the second tier has yet to read C, which
+  // may be D.
+  __device__ auto chooser(const Product& product, const Job& job) const {
+    WarpLines lines = lines_of(product, job, TileThread::mine(), 0);
+    return [&, lines](PatchSums& sums, int patch, std::uint32_t existing) mutable {
       const std::uint32_t rejected = lines.judge_and_unscale(sums, patch) & existing;
-      if (patch == 1) load_rows(lines, 2);
+      if (patch == 1) lines = lines_of(product, job, TileThread::mine(), 2);
       if (!__any_sync(kAllLanes, guarded && rejected != 0)) return existing;
       rejects.mark(product, job, TileThread::mine(), patch, rejected);
-      return value_of<float>(product.gemm.beta) != 0 ? existing & ~rejected : existing;
+      const bool overwrites = value_of<float>(product.gemm.beta) == 0 && __any_sync(kAllLanes, rejected != existing);
+      return overwrites ? existing : existing & ~rejected;
     };
   }
 };
@@ -67,7 +70,7 @@ LaunchStatus enqueue_panel(const StridedGemm& panel, const Plan& plan, const Scr
                                            .lines_of_b = reinterpret_cast<ScaledLine*>(own + guard.lines_of_b),
                                            .rejects = rejects,
                                            .guarded = launch.guard}};
-  const ProductArguments<SecondTier> second{{panel, plan, 2 * steps_of(panel.k), layout, launch}, {rejects}};
+  const ProductArguments<SecondTier> second{{panel, plan, 2 * steps_of(panel.k), layout, launch}, {.rejects = rejects}};
   // Once the first tier is enqueued, cuBLAS can no longer take the call.
   if (!loaded_kernel<repack_rejected>(launch) || !loaded_kernel<kSecondProduct>(launch) ||
       !enqueue_packing(first.product, first.tier, packing(panel.k), launch) ||

@@ -5,6 +5,7 @@
 
 #include "kernels/gemm/common/split_k.h"
 #include "kernels/gemm/one_product/plan.h"
+#include "kernels/gpus/vendor_model.h"
 
 namespace gemmshim::tf32_wgmma {
 
@@ -41,9 +42,18 @@ struct Plan : Division {
 
   static constexpr std::size_t own_bytes(const Tiling& tiling) { return GuardLayout(tiling).end; }
 
-  // On small calls cuBLAS may stay in FP32 though it is allowed TF32.
+  // cuBLAS's error on sums of one sign falls as it divides k, which it does where it has few tiles. Its kernels for
+  // unaligned operands divide it further, and up to more tiles.
+  static constexpr int longest_block(const GemmProblem& problem) {
+    const std::int64_t tiles = Tiling(problem).tiles;
+    if (!has_aligned_lds(problem)) return tiles <= 200 ? 512 : 1024;
+    return tiles <= 32 ? 512 : tiles <= 66 ? 2048 : 8192;
+  }
+
+  // Up to some 10^8 terms in all, cuBLAS may stay in FP32 though it is allowed TF32.
   static constexpr Decline decline(const GemmProblem& problem) {
-    const bool large = std::min({problem.m, problem.n, problem.k}) >= 128 && has_entries(problem, 512 * 512);
+    const bool large = std::min({problem.m, problem.n, problem.k}) >= 128 && has_entries(problem, 512 * 512) &&
+                       real(problem.m * problem.n) * real(problem.k) * real(problem.batch) >= 0x1p28;
     return large ? Decline::none : Decline::too_small;
   }
 };

@@ -8,14 +8,27 @@
 
 namespace gemmshim::tf32_wgmma {
 
-struct SecondTier {
+struct SecondTier : EveryTile {
+  struct MaskSurvey : NoSurvey {
+    std::uint32_t in_every_patch = kWholePatch;
+
+    __device__ bool tabulate(RowTable& /*scales*/, int /*lane*/) const { return in_every_patch == kWholePatch; }
+  };
+
   Rejects rejects;
 
   __device__ int tile_count(const Product& /*product*/) const { return rejects.listed_count(); }
   __device__ int tile_at(int index) const { return rejects.listed(index); }
   __device__ bool skips(const Job& job, const TileThread& thread) const { return !rejects.has_warp(job, thread); }
 
-  __device__ auto chooser(const Product& /*product*/, const Job& job, const TileThread& /*thread*/) const {
+  __device__ MaskSurvey survey(const Product& /*product*/, const Job& job, const TileThread& thread) const {
+    MaskSurvey masks;
+#pragma unroll
+    for (int patch = 0; patch < kPatches; ++patch) masks.in_every_patch &= rejects.mask(job, thread, patch);
+    return masks;
+  }
+
+  __device__ auto chooser(const Product& /*product*/, const Job& job) const {
     return [&](PatchSums& /*sums*/, int patch, std::uint32_t /*existing*/) {
       return rejects.mask(job, TileThread::mine(), patch);
     };

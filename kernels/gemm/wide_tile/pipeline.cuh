@@ -69,28 +69,39 @@ class Producer {
 template <int kCluster>
 class Consumer {
  public:
-  __device__ explicit Consumer(Ring& ring) : ring_(ring) {}
+  __device__ explicit Consumer(Ring& ring)
+      : ring_(ring), own_lines_(__shfl_sync(~0U, threadIdx.x / kWarpgroup, 0) * (kNarrowStepBytes / 2)) {}
 
   // Replaces `accum` by the product of the next steps, of which there is at least one. Lane 4g + t of warp w holds, in
   // accum[4q + 2h + e], narrow line 16w + 8h + g by wide line 8q + 2t + e.
   template <ptx::WideOperand kOperand, class Accumulator>
   __device__ __forceinline__ void multiply(Accumulator (&accum)[kWideLines / 2], int steps) {
-    constexpr int kInstructionBytes = 32;
-    const int own_lines = __shfl_sync(~0U, threadIdx.x / kWarpgroup, 0) * (kNarrowStepBytes / 2);
 #pragma unroll 1
-    for (int step = 0; step < steps; ++step, ++step_) {
-      const Stage& stage = ring_.stages[step_ % kStages];
-      const std::uint64_t narrow = ptx::swizzled_lines(ptx::shared_address(stage.narrow) + own_lines);
-      const std::uint64_t wide = ptx::swizzled_lines(ptx::shared_address(stage.wide));
-      ring_.full[step_ % kStages].wait(step_ / kStages & 1);
-      ptx::wgmma_fence();
+    for (int step = 0; step < steps; ++step) start_step<kOperand>(accum, step == 0, step > 0);
+    finish(accum);
+  }
+
+  // The same in parts. While a step runs, the caller may do whatever leaves `accum` alone. The `first` step is
+  // the one after a finish().
+  template <ptx::WideOperand kOperand, class Accumulator>
+  __device__ __forceinline__ void start_step(Accumulator (&accum)[kWideLines / 2], bool first, bool adds) {
+    constexpr int kInstructionBytes = 32;
+    const Stage& stage = ring_.stages[step_ % kStages];
+    const std::uint64_t narrow = ptx::swizzled_lines(ptx::shared_address(stage.narrow) + own_lines_);
+    const std::uint64_t wide = ptx::swizzled_lines(ptx::shared_address(stage.wide));
+    ring_.full[step_ % kStages].wait(step_ / kStages & 1);
+    ptx::wgmma_fence();
 #pragma unroll
-      for (int at = 0; at < kStepBytes; at += kInstructionBytes)
-        ptx::wgmma_wide<kOperand>(accum, ptx::moved(narrow, at / 16), ptx::moved(wide, at / 16), at > 0 || step > 0);
-      ptx::wgmma_commit();
-      ptx::wgmma_wait<1>();
-      if (step > 0) release_last_stage();
-    }
+    for (int at = 0; at < kStepBytes; at += kInstructionBytes)
+      ptx::wgmma_wide<kOperand>(accum, ptx::moved(narrow, at / 16), ptx::moved(wide, at / 16), at > 0 || adds);
+    ptx::wgmma_commit();
+    ptx::wgmma_wait<1>();
+    if (!first) release_last_stage();
+    ++step_;
+  }
+
+  template <class Accumulator>
+  __device__ __forceinline__ void finish(Accumulator (&accum)[kWideLines / 2]) {
     ptx::wgmma_wait<0>();
     ptx::pin(accum);
     release_last_stage();
@@ -104,6 +115,7 @@ class Consumer {
   }
 
   Ring& ring_;
+  int own_lines_;
   unsigned step_ = 0;
 };
 

@@ -33,12 +33,15 @@ struct Reduced {
     return {std::string(kernel_name()), kernel_runner().prepare(kernel(), problem, cap, guard)};
   }
 
-  // With k divided as the plan says, whatever the cost model would choose.
-  [[nodiscard]] Contender contender(const GemmProblem& problem, one_product::Division division) const {
+  // In so many slices of k, whatever the cost model would choose.
+  [[nodiscard]] Contender in_slices(const GemmProblem& problem, int slices) const {
+    auto division =
+        kernel().fit(problem, kernel_runner().gpu().info, kDefaultScratchCap).plan.as<one_product::Division>();
+    division.slices = slices;
     constexpr std::size_t kCap = 64 << 20;
     const auto scratch = std::make_shared<DeviceBuffer>(kCap);
     scratch->set_bytes(0xff);
-    return {std::string(kernel_name()) + " in " + std::to_string(division.slices) + " slices",
+    return {std::string(kernel_name()) + " in " + std::to_string(slices) + " slices",
             kernel_runner().prepare_plan(kernel(), problem, AnyPlan(division), scratch, kCap)};
   }
 

@@ -15,20 +15,20 @@ using ReducedFamilies = OfEveryKind;
 using HeavyReducedFamilies = OfEveryKind;
 
 TEST_P(ReducedFamilies, KeepThePromiseOnASmallUnalignedProduct) {
-  expect_every_family_kept(GetParam(), dense_case("NT", 643, 601, 131));
+  expect_every_family_kept(GetParam(), dense_case("NT", 1043, 901, 301));
 }
 
 TEST_P(HeavyReducedFamilies, KeepThePromiseInEveryLayout) {
   for (const GemmCase& gemm : {dense_case("NN", 1024, 1280, 768), dense_case("TN", 1301, 900, 2100),
-                               dense_case("NT", 768, 1024, 4096), dense_case("TT", 515, 390, 333, 3)})
+                               dense_case("NT", 768, 1024, 4096), dense_case("TT", 515, 390, 533, 3)})
     expect_every_family_kept(GetParam(), gemm);
 }
 
-// Tensor cores truncate as they add, so on sums of one sign the error follows the length of a slice. The last lines are
-// also too long for packing to hold.
+// Tensor cores truncate as they add, so on sums of one sign the error follows the length of a slice. Some of these
+// lines are also too long for packing to hold.
 TEST_P(HeavyReducedFamilies, KeepThePromiseWhereCublasMayDivideK) {
   for (const GemmCase& gemm : {dense_case("NT", 768, 3072, 8192), dense_case("TN", 1536, 1536, 16384),
-                               dense_case("NN", 640, 640, 50257), dense_case("TT", 768, 520, 40000)}) {
+                               dense_case("NN", 640, 640, 50257), dense_case("NN", 2049, 2048, 2047)}) {
     GemmOperands operands(GetParam().applied_to(gemm));
     const Contender kernel = GetParam().contender(operands.problem());
     for (const Family family : {Family::uniform, Family::softmax, Family::gaussian_kernel, Family::graded})
@@ -43,8 +43,7 @@ TEST_P(ReducedRaces, StripsPatchesAndSlicesAreHandedOn) {
   GemmCase gemm = dense_case("NN", 601, 603, 1100);
   gemm.problem.beta.real = 1;
   GemmOperands operands(GetParam().applied_to(gemm));
-  const std::vector plans{GetParam().contender(operands.problem(), one_product::Division{1}),
-                          GetParam().contender(operands.problem(), one_product::Division{3})};
+  const std::vector plans{GetParam().in_slices(operands.problem(), 1), GetParam().in_slices(operands.problem(), 3)};
   for (const Family family : {Family::normal, Family::masked_giant}) {
     for (const Judgement& judgement : judge_family(operands, plans, {.family = family}))
       EXPECT_TRUE(judgement.kept) << "BROKEN " << judgement.line;

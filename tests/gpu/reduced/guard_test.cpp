@@ -9,7 +9,7 @@ namespace {
 
 class HopperTf32Guard : public testing::Test {
  protected:
-  static constexpr int kSide = 640;
+  static constexpr int kSide = 1280;
   static constexpr int kDepth = 256;
 
   // Of row 0 of op(A), or of column 0 of op(B).

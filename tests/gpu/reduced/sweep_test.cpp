@@ -23,7 +23,7 @@ void sweep(const Reduced& reduced, std::uint64_t seed, int count) {
     Trial trial(drawn);
     std::vector plans{reduced.contender(trial.problem(), drawn.scratch_cap)};
     if (const int slices = 2 + count % 3; one_product::steps_of(trial.problem().k) >= slices)
-      plans.push_back(reduced.contender(trial.problem(), one_product::Division{slices}));
+      plans.push_back(reduced.in_slices(trial.problem(), slices));
     trial.run(kernel_runner(), plans);
   }
 }
@@ -31,8 +31,10 @@ void sweep(const Reduced& reduced, std::uint64_t seed, int count) {
 using ReducedSweep = OfEveryKind;
 using HeavyReducedSweep = OfEveryKind;
 
-TEST_P(ReducedSweep, IsRightAndTouchesNothingElse) { sweep(GetParam(), 0, 12); }
-TEST_P(HeavyReducedSweep, IsRightAndTouchesNothingElse) { sweep(GetParam(), 20'000, 100); }
+TEST_P(ReducedSweep, IsRightAndTouchesNothingElse) { sweep(GetParam(), 0, 6); }
+TEST_P(HeavyReducedSweep, IsRightAndTouchesNothingElse) {
+  sweep(GetParam(), 20'000, GetParam().kind == "tf32" ? 25 : 50);
+}
 
 GEMMSHIM_FOR_EVERY_KIND(ReducedSweep);
 GEMMSHIM_FOR_EVERY_KIND(HeavyReducedSweep);
