@@ -58,6 +58,7 @@ TEST(Comparison, EachPartOfThePromiseFailsJustPastItsLimit) {
       {R"("custom_error_max":16)", R"("custom_error_max":16.1)"},
       {R"("custom_error_max":60,"vendor_error_max":30)", R"("custom_error_max":61,"vendor_error_max":30)"},
       {R"("constant":true,"custom_error":170)", R"("constant":true,"custom_error_max":1009)"},
+      {R"("a_type":"f16","custom_error":3,"auto_route":"vendor")", R"("a_type":"f16","custom_error":3)"},
       {R"("vendor_nonfinite":9,"custom_nonfinite":0)", R"("vendor_nonfinite":9,"custom_nonfinite":1)"},
       {R"("mismatches":0)", R"("mismatches":1)"},
       {R"("vendor_error":"nan")", R"("custom_error":"nan")"},

@@ -75,6 +75,8 @@ std::string broken_promise(const LoggedCall& call) {
     return fmt::format("further from cuBLAS than rounding allows in {} of the entries", call.mismatches);
   }
   if (call.constant) return {};  // there the order of summation alone decides which error is larger
+  // Where auto leaves a product of halves to cuBLAS, that may sum it without tensor cores, and so err less.
+  if (call.signature.type.ends_with("f16") && !call.auto_would_route()) return {};
   if (const double limit = hard_data_limit(vendor.error, kRmsAllowance); exceeds(custom.error, limit)) {
     return fmt::format("the rms error is {:.4g}, past the limit of {:.4g}", *custom.error, limit);
   }

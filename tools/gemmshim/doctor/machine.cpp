@@ -122,7 +122,7 @@ void check_settings(const std::vector<std::string>& gpu_names, Findings& finding
   if (!options.policy.empty()) check_policy(options.policy, gpu_names, findings);
   if (!options.log.empty() && options.log != kLogToStderr) check_log(options.log, findings);
   const char* tf32 = std::getenv("NVIDIA_TF32_OVERRIDE");
-  if (tf32 != nullptr && *tf32 == '1') {
+  if (tf32 != nullptr && std::string_view(tf32) == "1") {
     findings.push_back({Severity::note, "settings", "NVIDIA_TF32_OVERRIDE=1 makes cuBLAS run FP32 products in TF32",
                         "Unset it for FP32 accuracy."});
   }

@@ -117,6 +117,10 @@ class CallReader {
     if (record_.find("d_type") == nullptr) problem.d.type = problem.c.type;
     if (!has_half_operands(problem) && !(contains(GemmProblem::kTypes, type) && has_one_type(problem)))
       refuse(kBadType);
+    // No rule could route these, though a plain product of their types and sizes might win.
+    const std::string_view reason = record_.text("reason");
+    if (is_half(type) && (reason == "data_type" || reason == "lt_attribute" || record_.text("compute_type").find("fast") != reason.npos))
+      refuse(kBadType);
     if (record_.find("groups") != nullptr) refuse("that are grouped");
     for (std::int64_t* size : {&problem.m, &problem.n, &problem.k, &problem.batch}) bound(*size, 1);
     for (Matrix* input : {&problem.a, &problem.b})
