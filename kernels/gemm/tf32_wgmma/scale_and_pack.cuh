@@ -81,6 +81,8 @@ class LineScale {
     return x * power_of_two(first) * power_of_two(-exponent_ - first);
   }
 
+  // Its largest entry may then round up to what is 2^128 once unscaled.
+  __device__ bool is_topmost() const { return exponent_ == 127 - kTopExponent; }
   __device__ bool may_have_small() const { return least_ < kLeastNormalHalf; }
   __device__ ScaledLine facts() const { return ScaledLine::of(least_, exponent_); }
 
@@ -146,10 +148,15 @@ __device__ __forceinline__ void store_scaled(const Piece<kAlongK>& piece, const 
 #pragma unroll
   for (int i = 0; i < kGroupLines; ++i) {
     const LineScale scale = scales[i];
-    Vector<__half2, 4> halves;
+    Chunk bits;
 #pragma unroll
-    for (int e = 0; e < 4; ++e) halves.at[e] = __floats2half2_rn(scale(piece(i, 2 * e)), scale(piece(i, 2 * e + 1)));
-    store_chunk(rows + i * kRowBytes, line + i, chunk, reinterpret_cast<const Chunk&>(halves));
+    for (int e = 0; e < 4; ++e) bits.at[e] = rounded<__half>(scale(piece(i, 2 * e)), scale(piece(i, 2 * e + 1)));
+    if (scale.is_topmost()) {
+      constexpr std::uint32_t kRoundedUp = 0x78007800;  // 2^15 in each half
+#pragma unroll
+      for (std::uint32_t& pair : bits.at) pair -= __vcmpeq2(pair & 0x7fff7fff, kRoundedUp) & 0x00010001;
+    }
+    store_chunk(rows + i * kRowBytes, line + i, chunk, bits);
   }
 }
 

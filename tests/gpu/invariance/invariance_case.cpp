@@ -7,7 +7,16 @@
 namespace gemmshim::test {
 namespace {
 
-constexpr std::array kReducedKinds{"tf32", "bf16", "tf32", "f16", "tf32"};
+// Some become large, square, batched and unaligned, as `auto` routes few of the others.
+GemmProblem in_reduced_precision(std::uint64_t index, GemmProblem problem) {
+  constexpr std::array kKinds{"tf32", "bf16", "tf32", "f16", "tf32"};
+  if (index % 7 == 0) {
+    problem.m = problem.n = 1001 + problem.m % 200 * 2;
+    problem.k = 1001 + problem.k % 200 * 2;
+    problem.batch = 2;
+  }
+  return find_product_kind(kKinds.at(index % kKinds.size()))->applied_to(problem);
+}
 
 GemmProblem draw_sizes(Dice& dice) {
   switch (dice.between(0, 14)) {
@@ -72,8 +81,7 @@ InvarianceCase invariance_case(std::uint64_t seed) {
   if (dice.between(1, 5) <= 2) problem.m = problem.n;
   if (dice.one_in(2)) std::swap(problem.m, problem.n);
   if (dice.one_in(7)) problem = in_type(seed % 2 == 0 ? Type::f64 : Type::c64, problem);
-  if (problem.type == Type::f32 && seed % 4 == 3)
-    problem = find_product_kind(kReducedKinds.at(seed / 4 % kReducedKinds.size()))->applied_to(problem);
+  if (problem.type == Type::f32 && seed % 4 == 3) problem = in_reduced_precision(seed / 4, problem);
   problem.a.op = op_of(dice.one_in(2));
   problem.b.op = op_of(dice.one_in(2));
   draw_epilogue(dice, drawn.call.gemm);

@@ -65,6 +65,11 @@ TEST_F(HopperTf32Guard, DoesNotRoundTheLargestFloatToInfinity) {
   set_line(Operand::a, {std::numeric_limits<float>::max(), 3}, 0);
   set_line(Operand::b, {0, 5}, 1);
   EXPECT_EQ(first_entry(guarded_), 15);
+
+  // With no small entry, the first tier keeps the sum.
+  set_line(Operand::a, {std::numeric_limits<float>::lowest()}, 0);
+  set_line(Operand::b, {1}, 0);
+  EXPECT_EQ(first_entry(guarded_), -0x1.ffcp127F);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ TEST(Precision, ASmallCallThatAllowsTf32GetsFp32AndTheLogShowsBoth) {
 
 TEST(Precision, TheOnePieceKernelRoundsOnlyCallsThatAllowIt) {
   const Logged run =
-      run_steps({"side=512", "gemm_ex=77", "gemm_ex=68", "lt=77", "lt=68"}, {{"GEMMSHIM_KERNEL", "tf32_wgmma"}});
+      run_steps({"side=704", "gemm_ex=77", "gemm_ex=68", "lt=77", "lt=68"}, {{"GEMMSHIM_KERNEL", "tf32_wgmma"}});
   if (machine().has_gpu && run.calls({"reason"}).at(0) != "forced_kernel") GTEST_SKIP() << "tf32_wgmma needs Hopper";
   EXPECT_THAT(split_lines(run.out), ElementsAre(kRounded, kExact, kRounded, kExact));
   EXPECT_THAT(run.calls({"precision", "lowered_by"}),
