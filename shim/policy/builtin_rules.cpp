@@ -17,13 +17,24 @@ constexpr double vendor_host_us(const GemmProblem& problem, const GpuProfile& gp
   return gpu.vendor_host_us[has_a_size_of_one(problem) ? 0 : 1];
 }
 
+constexpr bool is_large_and_deep(const GemmProblem& problem) {
+  return problem.k >= 512 && problem.m * problem.n >= 1 << 20;
+}
+
+// Where the two sides are near in such a product, cuBLAS's NT kernels for TF32 leave SMs idle, which its model does not
+// know: on an H200 they took about 1.2 times the estimate.
+constexpr double vendor_correction(const GemmProblem& problem) {
+  const bool nt = !problem.a.transposed() && problem.b.transposed();
+  return problem.allows_tf32 && nt && is_large_and_deep(problem) && has_aligned_lds(problem) ? 1.1 : 1;
+}
+
 // How far our estimate must be ahead: more where the models are least sure, and where both sides run near the speed of
 // memory. docs/performance.md says how often a routed shape still loses.
 constexpr double needed_lead(const GemmProblem& problem, const GpuProfile& gpu) {
   if (is_complex(problem.type)) return 1.15;  // our kernels' models are fitted on real products
   // On tensor cores cuBLAS's time jumps with its choice of tiles, least in a large, deep product.
   if (is_half(problem.a.type)) return 1.2;
-  if (problem.allows_tf32) return problem.k >= 512 && problem.m * problem.n >= 1 << 20 ? 1.1 : 1.2;
+  if (problem.allows_tf32) return is_large_and_deep(problem) ? 1.1 : 1.2;
   if (is_matrix_by_vector(problem)) return gpu.matrix_by_vector_lead;
   if (vendor_kind(problem) == VendorKind::vector) return 1.2;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
@@ -41,7 +52,7 @@ constexpr double replayed_us(const Fit& fit, const GpuProfile& gpu) {
 // under a microsecond in a graph's replay, where cuBLAS pays no host time. Half of that is kept for the error in
 // its TF32 time, which is often just under ours.
 bool wins_single(const GemmProblem& problem, const DeviceInfo& device, const Fit& fit) {
-  const double vendor_gpu_us = vendor_us(device.profile->models, problem, device);
+  const double vendor_gpu_us = vendor_correction(problem) * vendor_us(device.profile->models, problem, device);
   return fit.estimated_us * needed_lead(problem, *device.profile) <
              std::max(vendor_host_us(problem, *device.profile), vendor_gpu_us) &&
          replayed_us(fit, *device.profile) < vendor_gpu_us + (problem.allows_tf32 ? 0.5 : 1);
