@@ -12,6 +12,8 @@ namespace {
 
 constexpr double kVendorHostUs = 8.5;
 constexpr double kOurHostUs = 3;
+// Of fma_tiled, in times the peak. That is 0.92 of the speed of cuBLAS with its usual whim, as on a real card.
+constexpr double kTiledSlowness = 1.25;
 
 // What no model can know of a call: a factor from 1 to 1 + `most`, which is the same each time.
 double whim(double most, std::int64_t m, std::int64_t n, std::int64_t k) {
@@ -56,7 +58,9 @@ calibrate::Timed SimulatedCard::time_of(const GemmProblem& p, const GemmKernel* 
   if (kernel != nullptr) {
     const double modelled = rates_.slowness * calibrate::find_planner(kernel->name)->estimated_us(p, device_, plan);
     const bool compensates = kernel->name == "fp64_shallow" || kernel->name == "fp64_dots";
-    const double instructions = compensates && is_double(p.type) ? kInstructionsToAddProduct : 1;
+    const double instructions = compensates && is_double(p.type) ? kInstructionsToAddProduct
+                                : kernel->name == "fma_tiled"    ? kTiledSlowness
+                                                                 : 1;
     const Type summed = kernel->name.starts_with("fp64") ? Type::f64 : p.type;
     const double least =
         std::max(instructions * computing_us(flops, summed, kernel->arithmetic), memory_us(p, device_));

@@ -61,17 +61,19 @@ class Residuals : public Eigen::DenseFunctor<double> {
     return errors;
   }
 
-  // Errors above a tenth count less than their square, and a weak pull holds each constant near its start.
+  // Errors above a tenth count less than their square, and a weak pull holds each constant near its start. For
+  // cuBLAS it pulls lower, so that an estimate on which few times bear errs on the safe side.
   int operator()(const VectorXd& moves, VectorXd& residuals) const {
     constexpr double kUsualError = 0.1;
     constexpr double kPull = 0.1;
+    constexpr double kHopefulMove = -0.7;
     const bool hopeful = name_.ends_with("vendor");
     const auto tamed = [&](double error) {
       const double weighted = hopeful && error > 0 ? 3 * error : error;
       return weighted / std::sqrt(std::hypot(1.0, weighted / kUsualError));
     };
     residuals.resize(values());
-    residuals << log_errors(moves).unaryExpr(tamed), kPull * moves;
+    residuals << log_errors(moves).unaryExpr(tamed), kPull * (moves.array() - (hopeful ? kHopefulMove : 0)).matrix();
     return 0;
   }
 
