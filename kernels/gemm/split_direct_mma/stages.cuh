@@ -95,6 +95,7 @@ __device__ __forceinline__ void copy_usual_step(Step& to, const Job& job, const 
                                                 int rows, int done, unsigned thread) {
   constexpr int kQuadsInLine = std::bit_ceil(unsigned{Step::kRun / 4});
   constexpr int kLinesApart = kThreads / kQuadsInLine;
+  static_assert(Step::kLines % kLinesApart == 0);
   const int depth = job.depth - done;
   const int run = min(Step::kAlongK ? depth : rows, Step::kRun);
   if (!vector_aligned<4>(corner, ld) | (run % 4 != 0) | (depth <= 0)) return copy_step(to, job, corner, ld, rows, done);
