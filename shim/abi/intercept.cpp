@@ -128,6 +128,7 @@ Status manage(const Site& site, const Management& management, Sender send) noexc
   const Entry entry(site);
   void* const function = entry.destination();
   if (function == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
+  if (management.kind == Management::Kind::create) note_environment_of_new_handle();
   const bool observed = !entry.nested() && settings().options.observing() && management.handle != nullptr;
   // Forgotten first, as another thread may get the same address as soon as the handle is gone.
   const std::optional<LastHandle> last = management.kind == Management::Kind::destroy

@@ -11,6 +11,7 @@ struct Allowance {
   VendorPrecision vendor;
   bool overridden = false;
   bool allows_tf32 = false;
+  bool surely_allows_tf32 = false;  // only then may a kernel of ours round to it
   bool allow_split = false;
   bool vendor_obeys = true;  // the legacy and Xt handles have no math mode to override
 };
@@ -20,7 +21,12 @@ Allowance allowance_of(const auto& call, const Circumstances& given) {
   const PrecisionPolicy wanted = given.options.precision;
   const bool lowered = vendor.cause != PrecisionCause::none;
   const bool overridden = withdraws(wanted, vendor.precision, vendor.cause) && call.obstacle != Reason::invalid_call;
-  return {vendor, overridden, lowered && !overridden, allows_split(wanted, vendor.pedantic),
+  const bool allows_tf32 = lowered && !overridden;
+  return {vendor,
+          overridden,
+          allows_tf32,
+          allows_tf32 && !given.environment.tf32_override_changed,
+          allows_split(wanted, vendor.pedantic),
           call.api == Api::cublas || call.api == Api::lt};
 }
 
@@ -38,7 +44,8 @@ template <class Problem>
 std::optional<Reason> never_won(const Problem& problem, const Allowance& allowance) {
   if constexpr (std::is_same_v<Problem, GemmProblem>) {
     if (is_half(problem.a.type) && has_aligned_lds(problem)) return Reason::vendor_faster;
-    if (problem.type == Type::f32 && allowance.vendor.precision == Precision::tf32) return std::nullopt;
+    if (allowance.surely_allows_tf32 && problem.type == Type::f32 && allowance.vendor.precision == Precision::tf32)
+      return std::nullopt;
   }
   return allowance.allows_tf32 ? std::optional(Reason::tf32_allowed) : std::nullopt;
 }
@@ -56,7 +63,7 @@ struct Router {
   const Allowance& allowance;
   const DeviceInfo& device;
   const Circumstances& given;
-  KernelLimits limits{allowance.allow_split, given.scratch_cap()};
+  KernelLimits limits{allowance.allow_split && !keeps_residues_out(given.options.kernel), given.scratch_cap()};
 
   [[nodiscard]] Decision<Problem> decide() const {
     if (const auto reason = kept_out_by(given.options.kernel)) return forward(*reason);
@@ -75,7 +82,7 @@ struct Router {
       if (rule->route == RuleRoute::vendor) return forward(Reason::policy_rule);
       if (const auto reason = kept_out_by(rule->kernel)) return forward(*reason);
       const Choice<Problem> choice = offer_to(named(rule->kernel));
-      return run(choice.kernel ? choice : best(), Reason::policy_rule);
+      return run(choice.kernel ? choice : best(keeps_residues_out(rule->kernel)), Reason::policy_rule);
     }
     if (mode == Mode::custom) return run(best(), Reason::mode_custom);
     if (allowance.overridden && !allowance.vendor_obeys) return run(best(), Reason::precision_restored);
@@ -87,7 +94,8 @@ struct Router {
     if (allowance.vendor.emulated && !allowance.overridden) return forward(Reason::emulation_requested);
     if (device.profile == nullptr)
       return forward(allowance.allows_tf32 ? Reason::tf32_allowed : Reason::gpu_not_measured);
-    const Choice<Problem> choice = choose(allowing_tf32(problem, allowance.allows_tf32), device, limits, nullptr);
+    const Choice<Problem> choice =
+        choose(allowing_tf32(problem, allowance.surely_allows_tf32), device, limits, nullptr);
     if (allowance.allows_tf32 && !choice.beats_vendor)
       return forward(choice.short_of_scratch ? Reason::no_memory : Reason::tf32_allowed);
     const Reason reason = choice.short_of_scratch ? Reason::no_memory
@@ -124,17 +132,26 @@ struct Router {
     return unforeseen && !contains(kernel->types, type) ? std::optional(Reason::data_type) : std::nullopt;
   }
 
+  // Nor need they have thought of residues.
+  [[nodiscard]] bool keeps_residues_out(std::string_view name) const {
+    const GemmKernel* kernel = name.empty() || !is_double(problem.type) ? nullptr : find_kernel<GemmProblem>(name);
+    return kernel != nullptr && kernel->arithmetic != Arithmetic::residues;
+  }
+
   [[nodiscard]] const Kernel<Problem>* named(std::string_view name) const {
     return name.empty() ? nullptr : find_kernel<Problem>(name);
   }
 
   [[nodiscard]] Choice<Problem> offer_to(const Kernel<Problem>* kernel) const {
     if (kernel == nullptr) return {};
-    return choose(allowing_tf32(problem, allowance.allows_tf32), device, limits, kernel);
+    return choose(allowing_tf32(problem, allowance.surely_allows_tf32), device, limits, kernel);
   }
 
   // At full precision even where TF32 is allowed: `custom` and rules without a kernel have always meant that.
-  [[nodiscard]] Choice<Problem> best() const { return choose(allowing_tf32(problem, false), device, limits, nullptr); }
+  [[nodiscard]] Choice<Problem> best(bool only_fma = false) const {
+    return choose(allowing_tf32(problem, false), device, {limits.allow_split && !only_fma, limits.scratch_cap},
+                  nullptr);
+  }
 
   [[nodiscard]] Decision<Problem> forward(Reason reason) const { return {vendor_verdict(allowance, reason)}; }
 

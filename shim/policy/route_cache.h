@@ -79,7 +79,7 @@ class RouteCache {
     // The small fields share one step of the hash, which an Lt call pays for even when it is forwarded.
     const auto& [m, n, k, batch, type, flags] = key.problem;
     const Hash hash =
-        Hash().add(m, n, k, batch, flags * 64 + static_cast<std::uint64_t>(type) * 2 + (key.named == nullptr));
+        Hash().add(m, n, k, batch, std::rotl(flags, 6) + static_cast<std::uint64_t>(type) * 2 + (key.named == nullptr));
     Slot& slot = slots_[hash.value() >> (64 - kSlotBits)];
     Value value;
     bool found = false;

@@ -13,6 +13,7 @@ struct alignas(8) VendorEnvironment {
   std::optional<bool> emulate_single;  // CUBLAS_EMULATE_SINGLE_PRECISION
   std::optional<bool> emulate_double;  // CUBLAS_EMULATE_DOUBLE_PRECISION
   bool batch_invariance = false;       // CUBLAS_BATCH_INVARIANCE_FLAGS is set, and not to 0
+  bool tf32_override_changed = false;  // it was otherwise when a handle was made, so cuBLAS may go by either value
 
   [[nodiscard]] bool allows_tf32() const { return tf32_override.value_or(true); }
   [[nodiscard]] bool bears_on_precision() const { return tf32_override || emulate_single || emulate_double; }
@@ -29,7 +30,10 @@ struct alignas(8) VendorEnvironment {
 
 VendorEnvironment read_vendor_environment();
 
-// As first read: cuBLAS reads them once, too.
+// As read at the first call that computes: cuBLAS reads them once, too.
 VendorEnvironment vendor_environment();
+
+// cuBLAS may read NVIDIA_TF32_OVERRIDE as early as this.
+void note_environment_of_new_handle();
 
 }  // namespace gemmshim

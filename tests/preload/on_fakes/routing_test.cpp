@@ -113,6 +113,19 @@ TEST(Routing, AForcedKernelRunsWhereverItMay) {
   EXPECT_THAT(calls, ElementsAre("split_direct fp32-split forced_kernel", HasSubstr(" fp32 ")));
 }
 
+TEST(Routing, AnOverrideOfTf32ThatCublasMayNotHeedGrantsNoRounding) {
+  const auto precision = [](Words steps, const char* at_start) {
+    steps.insert(steps.end(), {"side=768", "sgemm"});
+    return run_steps(steps, {{"GEMMSHIM_KERNEL", "tf32_wgmma"}, {"NVIDIA_TF32_OVERRIDE", at_start}})
+        .calls({"precision"})
+        .at(0);
+  };
+  EXPECT_EQ(precision({}, "1"), "tf32-fp16");
+  EXPECT_EQ(precision({}, "1\r"), "fp32-split");
+  EXPECT_NE(precision({"mode=0", "tf32_override=1"}, ""), "tf32-fp16");
+  EXPECT_NE(precision({"mode=3", "tf32_override=7"}, "0"), "tf32-fp16");
+}
+
 TEST(Routing, TheLogNamesResiduesAndAPedanticCallGetsNone) {
   const Logged run =
       run_steps({"side=128", "dgemm_beta=0", "mode=2", "dgemm_beta=0"}, {{"GEMMSHIM_KERNEL", "residue_wgmma"}});

@@ -367,6 +367,7 @@ std::map<std::string_view, void (*)(int)> all_steps() {
          cublasGetMathMode(shared_handle(), &mode);
          std::printf("mode %d\n", mode);
        }},
+      {"tf32_override", [](int value) { setenv("NVIDIA_TF32_OVERRIDE", std::to_string(value).c_str(), 1); }},
       {"chdir", [](int) { require(chdir("/"), "chdir"); }},
       {"fill_fake_device", [](int) { fake_cuda_limit_memory(0); }},
       {"holds_scratch", [](int) { std::puts(fake_cuda_mapped_bytes() > 0 ? "held" : "free"); }},

@@ -126,6 +126,15 @@ TEST_F(Routes, LargeFp64ProductsGoByResiduesAndSmallOnesKeepTheirKernels) {
             "residue_mma mode_custom fp64-residues");
 }
 
+TEST_F(Routes, NamingAPlainKernelKeepsResiduesOut) {
+  const GemmCall dgemm = typed(Type::f64, zgemm);
+  policy.rules.push_back({.route = RuleRoute::custom, .kernel = "fma_tiled"});
+  EXPECT_TRUE(outcome(dgemm).ends_with(" policy_rule fp64"));
+  policy.rules.clear();
+  options.kernel = "fma_tiled";
+  EXPECT_EQ(outcome(dgemm), "cuBLAS vendor_faster fp64");
+}
+
 TEST_F(Routes, PedanticCallsAndRequestsForEmulationKeepCublasFp64) {
   GemmCall call = zgemm;
   call.compute_type = ComputeType::f64_pedantic;
