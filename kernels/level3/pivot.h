@@ -11,7 +11,8 @@ namespace gemmshim::level3 {
 
 // x / d is (x factor) / (d factor), with a factor that makes the divisor real. A complex reciprocal would leave a
 // residue where a part should be zero. For floats, FP64 has precision and range to spare. For doubles, the factor also
-// keeps the divisor and its inverse in range, and the quotient is corrected once, so that an exact one stays exact.
+// keeps the divisor and its inverse in range, and the quotient is corrected once. So an exact one stays exact,
+// unless x factor or the divisor is itself rounded.
 template <class T>
 class alignas(16) Pivot {
  public:

@@ -107,14 +107,16 @@ Fit fit(const Level3Problem& problem, const DeviceInfo& device, std::size_t scra
 
 Buffer buffer_under(std::size_t scratch_cap, const Level3Problem& problem, const Plan& plan) {
   const bool square = is_rank_update(problem.routine);
-  if (is_triangular(problem.routine) || depth_of(problem) == 0 || (square && plan.buffered == 0)) return {};
+  const bool triangular = is_triangular(problem.routine);
+  if ((triangular && !multiplies_through_buffer(problem)) || depth_of(problem) == 0 || (square && plan.buffered == 0))
+    return {};
   const std::int64_t order = square ? problem.n : depth_of(problem);
   const auto bytes = [&](std::int64_t lines) {
     const std::int64_t entries = round_up(lines, kBufferLineStep) * round_up(square ? lines : order, kBufferLineStep);
     return round_up(static_cast<std::size_t>(entries * bytes_of(problem.type)), kScratchAlignment);
   };
   const std::size_t share = scratch_cap / (problem.k > 4 * order ? 8 : 2);  // long lines need the room to be packed
-  std::int64_t lines = order;
+  std::int64_t lines = triangular ? sweep_of(problem).columns : order;
   while (lines > packed_split::kTile && bytes(lines) > share) lines = round_up(ceil_div(lines, 2), packed_split::kTile);
   return {nullptr, lines, bytes(lines)};
 }

@@ -23,7 +23,7 @@ struct Plan {
 // The start of scratch. The products get the rest.
 struct Buffer {
   const void* data = nullptr;
-  std::int64_t lines = 0;  // of a symmetric A, or of each side of a square of sums
+  std::int64_t lines = 0;  // of a symmetric A, of TRMM's sums, or of each side of a square of sums
   std::size_t bytes = 0;
 };
 

@@ -4,7 +4,8 @@
 //                 or another is faster on the whole square, the sums go to a buffer and are merged into C.
 //   SYMM, HEMM    A is written out in a buffer, for a plain GEMM.
 //   TRMM, TRSM    recursion: two halves of the triangle, and a GEMM between them. So the other triangle never counts
-//                 as zeros, and an Inf in B reaches only the rows that depend on it.
+//                 as zeros, and an Inf in B reaches only the rows that depend on it. In FP64, TRMM's GEMMs add up
+//                 in a buffer, so that a diagonal which outweighs them comes last and is rounded once, as in cuBLAS.
 #pragma once
 
 #include <algorithm>
@@ -92,6 +93,7 @@ constexpr Sweep part_of(Sweep sweep, const Rows& rows) {
   sweep.a = corner_of(sweep.a, rows.first, rows.first);
   sweep.b = corner_of(sweep.b, rows.first, 0);
   sweep.c = corner_of(sweep.c, rows.first, 0);
+  sweep.sums = corner_of(sweep.sums, rows.first, 0);
   sweep.order = rows.count;
   return sweep;
 }
@@ -115,13 +117,18 @@ constexpr GemmProblem product_between(const Sweep& sweep, const Rows& earlier, c
   return in_type(sweep.c.type, product);
 }
 
-// Halves are powers of two where they can be, so that the products have few shapes and stay aligned. TRMM does its
-// later rows first, while the earlier ones still hold B.
-constexpr void sweep_by_halves(const Sweep& sweep, auto& take) {
-  if (sweep.order * parts_of(sweep.c.type) <= kMostSweepRows) return take(sweep);
+// The earlier and the later rows. Halves are powers of two where they can be, so that the products have few shapes and
+// stay aligned.
+constexpr std::pair<Rows, Rows> halves_of(const Sweep& sweep) {
   const Rows top{0, static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(sweep.order - 1)))};
   const Rows bottom{top.count, sweep.order - top.count};
-  const auto [earlier, later] = sweep.downwards ? std::pair(top, bottom) : std::pair(bottom, top);
+  return sweep.downwards ? std::pair(top, bottom) : std::pair(bottom, top);
+}
+
+// TRMM does its later rows first, while the earlier ones still hold B.
+constexpr void sweep_by_halves(const Sweep& sweep, auto& take) {
+  if (is_one_sweep(sweep.order, sweep.c.type)) return take(sweep);
+  const auto [earlier, later] = halves_of(sweep);
   const GemmProblem product = product_between(sweep, earlier, later);
   sweep_by_halves(part_of(sweep, sweep.solves ? earlier : later), take);
   take(Product{product, product});
@@ -130,8 +137,41 @@ constexpr void sweep_by_halves(const Sweep& sweep, auto& take) {
   sweep_by_halves(rest, take);
 }
 
+// `sweep` has some of `all_columns` columns.
+constexpr void multiply_by_halves(const Sweep& sweep, std::int64_t all_columns, auto& take) {
+  if (is_one_sweep(sweep.order, sweep.c.type)) return take(sweep);
+  const std::pair<Rows, Rows> rows = halves_of(sweep);
+  const auto product_in = [&](std::int64_t columns) {
+    Sweep into_sums = sweep;
+    into_sums.c = sweep.sums;
+    into_sums.columns = columns;
+    GemmProblem product = product_between(into_sums, rows.first, rows.second);
+    product.alpha = {1};
+    product.beta = {sweep.adds_sums ? 1.0 : 0.0};
+    return product;
+  };
+  take(Product{product_in(sweep.columns), product_in(all_columns)});
+  multiply_by_halves(part_of(sweep, rows.first), all_columns, take);
+  Sweep rest = part_of(sweep, rows.second);
+  rest.adds_sums = true;
+  multiply_by_halves(rest, all_columns, take);
+}
+
+constexpr void multiply_through_buffer(const Sweep& whole, const Buffer& buffer, auto& take) {
+  for (std::int64_t first = 0; first < whole.columns; first += buffer.lines) {
+    Sweep window = whole;
+    window.b = corner_of(whole.b, 0, first);
+    window.c = corner_of(whole.c, 0, first);
+    window.columns = std::min(buffer.lines, whole.columns - first);
+    window.sums = in_buffer(buffer, whole.c.type, whole.c.transposed() ? window.columns : whole.order);
+    window.sums.op = whole.c.op;
+    multiply_by_halves(window, whole.columns, take);
+  }
+}
+
 constexpr void for_each_step(const Level3Problem& problem, const Plan& plan, const Buffer& buffer, auto take) {
   if (depth_of(problem) == 0) return take(scaling_of(problem));
+  if (multiplies_through_buffer(problem)) return multiply_through_buffer(sweep_of(problem), buffer, take);
   if (is_triangular(problem.routine)) return sweep_by_halves(sweep_of(problem), take);
   is_rank_update(problem.routine) ? update_rank(problem, plan, buffer, take)
                                   : multiply_symmetric(problem, buffer, take);

@@ -50,6 +50,7 @@ constexpr void sweep_column(const Sweep& sweep, std::int64_t j) {
     Wide<T> result{};
     if (alpha != Wide<T>{}) {
       Terms<T> earlier;
+      if (sweep.adds_sums) earlier.add(Wide<T>{1}, value_at<T>(sweep.sums, i, j));
       for (std::int64_t before = 0; before < place; ++before) {
         const std::int64_t l = sweep.row_at(before);
         earlier.add(value_at<T>(sweep.a, i, l), value_at<T>(sweep.b, l, j));

@@ -42,6 +42,7 @@ static SweepArguments arguments_of(const Sweep& sweep, const Launch& launch) {
   return {.a = strided(sweep.a, true),
           .b = strided(sweep.b, false),
           .c = strided(sweep.c, false),
+          .sums = sweep.adds_sums ? strided(sweep.sums, false) : Strided{},
           .alpha = sweep.alpha,
           .turn = launch.turn,
           .rows = static_cast<int>(sweep.order * parts),

@@ -29,6 +29,7 @@ struct SweepArguments {
   Strided a;
   Strided b;
   Strided c;
+  Strided sums;  // null where there are none to start from
   Coefficient alpha;
   Turn turn;
   int rows;  // real ones
@@ -117,9 +118,7 @@ class WarpRows {
       for_each_pair([&](double(&pair)[2], int band, int eight) { unpack(pair_in(mine_.bands[band], eight), pair); });
     } else {
       with_scaling(arguments_.alpha.template value<T>(), [&](auto scaled) {
-        for_each_pair([&](double(&pair)[2], int band, int eight) {
-          for (int e = 0; e < 2; ++e) pair[e] = scaled(kHasTotals ? totals_[band][eight][e] + pair[e] : pair[e]);
-        });
+        for_each_pair([&](double(&pair)[2], int, int) { unpack({scaled(pair[0]), scaled(pair[1])}, pair); });
       });
     }
   }
@@ -215,6 +214,11 @@ class WarpRows {
     for_each_entry(arguments_.b, [&](int band, int eight, int next, const Real* entry, bool exists) {
       given[band][eight][next] = exists ? *entry : 0;
     });
+    if (!kSolves && kHasTotals && arguments_.sums.first != nullptr) {
+      for_each_entry(arguments_.sums, [&](int band, int eight, int next, const Real* entry, bool exists) {
+        totals_[band][eight][next] = exists ? *entry : 0;
+      });
+    }
     const Wide<T> alpha = kSolves && !arguments_.alpha_applied ? arguments_.alpha.template value<T>() : Wide<T>{1};
     with_scaling(alpha, [&](auto scaled) {
       for_each_pair([&](double(&)[2], int band, int eight) {
@@ -308,14 +312,21 @@ class WarpRows {
     });
   }
 
-  // As a real alpha does, a real diagonal entry leaves the parts apart.
+  // The diagonal's term comes last, so that it is rounded once. As a real alpha does, a real diagonal entry leaves the
+  // parts apart.
   template <int kNumber>
   __device__ __forceinline__ void add_terms_of_triangle() {
     const int i = lane() / 4;
+    constexpr int kOffDiagonal = kBand - kEntryRows;  // terms of the band's last row
 #pragma unroll 2
-    for (int l = 0; l < kBand; ++l) {
+    for (int term = 0; term < kBand; ++term) {
+      if (kHasTotals && term == kOffDiagonal) {
+#pragma unroll
+        for (int e = 0; e < 2 * kEights; ++e) sums_[kNumber][e / 2][e % 2] += totals_[kNumber][e / 2][e % 2];
+      }
+      const int l = term < kOffDiagonal ? term : i ^ (kBand - 1 - term);
       const double a = mine_.triangles[kNumber].columns[l][i];
-      if (l / kEntryRows > i / kEntryRows || (l / kEntryRows == i / kEntryRows && l != i && a == 0)) continue;
+      if (term < kOffDiagonal ? l / kEntryRows >= i / kEntryRows : l != i && a == 0) continue;
 #pragma unroll
       for (int eight = 0; eight < kEights; ++eight) {
         const double2 b = pair_in(mine_.bands[kNumber], eight, l);

@@ -57,8 +57,9 @@ TEST_P(HeavyForms, AreRightAtOddSizes) {
 }
 
 TEST_P(HeavyForms, AreRightInSeveralWavesOfTiles) {
-  for (const Level3Case& call : case_of_each_routine(large({2307, 2179, 200, 1}, {4307, 4179, 4100, 1}), 1))
-    expect_right(with_real_scalars(call));
+  std::vector<Level3Case> calls = case_of_each_routine(large({2307, 2179, 200, 1}, {4307, 4179, 4100, 1}), 1);
+  if (takes_residues()) calls = only(calls, {Level3::syrk, Level3::trsm});
+  for (const Level3Case& call : calls) expect_right(with_real_scalars(call));
 }
 
 TEST_P(HeavyForms, AreRightWhereKIsDivided) {

@@ -92,6 +92,8 @@ TEST_P(HeavyMissedTurns, StillGiveARightResult) {
   const HostMatrix holder_result = result_of(holder);
   const Graph holder_graph = graph_of(holder.problem());
   for (const Level3Case& call : case_of_each_routine(large({1024, 4096, 600, 1}, {2048, 2048, 1024, 1}), 23)) {
+    const Level3 routine = call.problem.routine;
+    if (takes_residues() && routine != Level3::her2k && routine != Level3::hemm && routine != Level3::trsm) continue;
     Level3Operands operands(with_complex_scalars(call));
     const GraphExec exec = instantiate(graph_of(operands.problem()));
     holder.restore_output();

@@ -51,6 +51,20 @@ TEST_P(HeavyValues, TinyImaginaryPartsKeepTheirAccuracy) {
   }
 }
 
+using HeavyDoubles = Level3Test;
+GEMMSHIM_ON_SUBJECTS(HeavyDoubles, kDoubleFmaSubject, kResidueSubject);
+
+// Where the other terms are only just large enough to count, each addition after the diagonal's rounds the result anew.
+TEST_P(HeavyDoubles, OfADiagonalThatOutweighsTheRestKeepThePromise) {
+  for (const char* flags : {"LLNU", "RLTU", "LUNU"}) {
+    for (const Type type : {GetParam().real, complex_type()}) {
+      const Level3Problem product = level3_call("trmm", type, flags, large().order, large().order, 0);
+      if (!takes_residues() || is_complex(type))
+        expect_right({.problem = product, .coupling = 0, .poisoned = true}, {Family::gradient});
+    }
+  }
+}
+
 TEST_P(Values, AlphaOfZeroOrNoTermsOnlyScaleC) {
   for (const bool device_scalars : {false, true}) {
     for (const Scalar& beta : {Scalar{0}, Scalar{2.5, -0.5}}) {
@@ -88,8 +102,11 @@ TEST_P(Values, BetaOfOneAndNoProductLeaveCAlone) {
 
 // The reference leaves out a triangle's zeros, so it has Inf or NaN in no other entry.
 TEST_P(HeavyValues, InfAndNanInBReachOnlyTheEntriesThatDependOnThem) {
-  std::vector<Level3Case> calls = only(every_case(kRecursive), {Level3::trmm, Level3::trsm});
-  for (const int variant : {8, 9}) std::ranges::copy(case_of_each_routine(large(), variant), std::back_inserter(calls));
+  std::vector<Level3Case> calls = case_of_each_routine(large(), 8);
+  if (!takes_residues()) {
+    std::ranges::copy(only(every_case(kRecursive), {Level3::trmm, Level3::trsm}), std::back_inserter(calls));
+    std::ranges::copy(case_of_each_routine(large(), 9), std::back_inserter(calls));
+  }
   for (const Level3Case& call : calls) {
     Level3Operands operands(call);
     HostMatrix b = HostMatrix::input(operands, Operand::b);

@@ -122,6 +122,11 @@ TEST_F(Recipes, UpdateATriangleOfDoublesByMultiplyAddsAlone) {
   }
 }
 
+TEST_F(Recipes, MultiplyByATriangleOfDoublesInWindowsOfColumns) {
+  expect_right(level3_call("trmm", Type::c64, "LUCN", 270, 131, 0), {}, 1 << 20);
+  expect_right(level3_call("trmm", Type::f64, "RLNU", 131, 520, 0), {}, 1 << 20);
+}
+
 TEST(MissedTurn, GivesEachRoutinesResultInPieces) {
   const std::vector<Level3Problem> calls = every_call(19, 5);
   ASSERT_FALSE(calls.empty());
