@@ -52,10 +52,11 @@ Evidence evidence_at(double score, const std::vector<Outcome>& outcomes) {
 // have been lucky, so it is judged as if it also had a few more, drawn from all classes.
 std::vector<double> hurdles_for_leads(const std::vector<std::vector<Outcome>>& classes) {
   constexpr double kBorrowedCalls = 4;
-  constexpr double kLowest = 0.5;
+  constexpr int kSteps = 247;  // down to a score of 0.5
   std::vector<double> hurdles(classes.size(), kNever);
   std::vector<double> gained(classes.size());  // since the hurdle that is best so far
-  for (double score = kSureWin; score > kLowest; score *= kJustUnder) {
+  for (int step = 0; step <= kSteps; ++step) {
+    const double score = kSureWin * std::pow(kJustUnder, step);
     std::vector<Evidence> own(classes.size());
     Evidence all;
     for (std::size_t i = 0; i < classes.size(); ++i) {
