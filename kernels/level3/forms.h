@@ -45,7 +45,7 @@ struct Sweep {
   bool unit_diagonal;
   bool downwards;              // op(A) is lower triangular
   bool alpha_applied = false;  // to B, by an earlier step of a solve
-  bool adds_sums = false;      // a product of doubles starts from the terms of earlier rows, which lie as C does
+  bool adds_sums = false;      // a product starts from the terms of earlier rows, which lie as C does
   Matrix sums{};
 
   // The row that comes `place`th in the order of substitution.

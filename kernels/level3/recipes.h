@@ -4,7 +4,7 @@
 //                 or another is faster on the whole square, the sums go to a buffer and are merged into C.
 //   SYMM, HEMM    A is written out in a buffer, for a plain GEMM.
 //   TRMM, TRSM    recursion: two halves of the triangle, and a GEMM between them. So the other triangle never counts
-//                 as zeros, and an Inf in B reaches only the rows that depend on it. In FP64, TRMM's GEMMs add up
+//                 as zeros, and an Inf in B reaches only the rows that depend on it. TRMM's GEMMs add up
 //                 in a buffer, so that a diagonal which outweighs them comes last and is rounded once, as in cuBLAS.
 #pragma once
 
@@ -103,8 +103,10 @@ constexpr GemmProblem product_between(const Sweep& sweep, const Rows& earlier, c
   GemmProblem product{.m = later.count,
                       .n = sweep.columns,
                       .k = earlier.count,
-                      .alpha = sweep.solves ? Scalar{-1} : sweep.alpha.given,
-                      .beta = sweep.solves && !sweep.alpha_applied ? sweep.alpha.given : Scalar{1},
+                      .alpha = {sweep.solves ? -1.0 : 1.0},
+                      .beta = !sweep.solves         ? Scalar{sweep.adds_sums ? 1.0 : 0.0}
+                              : sweep.alpha_applied ? Scalar{1}
+                                                    : sweep.alpha.given,
                       .a = corner_of(sweep.a, later.first, earlier.first),
                       .b = corner_of(sweep.b, earlier.first, 0),
                       .c = corner_of(sweep.c, later.first, 0)};
@@ -125,16 +127,15 @@ constexpr std::pair<Rows, Rows> halves_of(const Sweep& sweep) {
   return sweep.downwards ? std::pair(top, bottom) : std::pair(bottom, top);
 }
 
-// TRMM does its later rows first, while the earlier ones still hold B.
-constexpr void sweep_by_halves(const Sweep& sweep, auto& take) {
+constexpr void solve_by_halves(const Sweep& sweep, auto& take) {
   if (is_one_sweep(sweep.order, sweep.c.type)) return take(sweep);
   const auto [earlier, later] = halves_of(sweep);
   const GemmProblem product = product_between(sweep, earlier, later);
-  sweep_by_halves(part_of(sweep, sweep.solves ? earlier : later), take);
+  solve_by_halves(part_of(sweep, earlier), take);
   take(Product{product, product});
-  Sweep rest = part_of(sweep, sweep.solves ? later : earlier);
-  rest.alpha_applied = sweep.solves;
-  sweep_by_halves(rest, take);
+  Sweep rest = part_of(sweep, later);
+  rest.alpha_applied = true;
+  solve_by_halves(rest, take);
 }
 
 // `sweep` has some of `all_columns` columns.
@@ -145,10 +146,7 @@ constexpr void multiply_by_halves(const Sweep& sweep, std::int64_t all_columns, 
     Sweep into_sums = sweep;
     into_sums.c = sweep.sums;
     into_sums.columns = columns;
-    GemmProblem product = product_between(into_sums, rows.first, rows.second);
-    product.alpha = {1};
-    product.beta = {sweep.adds_sums ? 1.0 : 0.0};
-    return product;
+    return product_between(into_sums, rows.first, rows.second);
   };
   take(Product{product_in(sweep.columns), product_in(all_columns)});
   multiply_by_halves(part_of(sweep, rows.first), all_columns, take);
@@ -172,7 +170,8 @@ constexpr void multiply_through_buffer(const Sweep& whole, const Buffer& buffer,
 constexpr void for_each_step(const Level3Problem& problem, const Plan& plan, const Buffer& buffer, auto take) {
   if (depth_of(problem) == 0) return take(scaling_of(problem));
   if (multiplies_through_buffer(problem)) return multiply_through_buffer(sweep_of(problem), buffer, take);
-  if (is_triangular(problem.routine)) return sweep_by_halves(sweep_of(problem), take);
+  if (problem.routine == Level3::trmm) return take(sweep_of(problem));
+  if (problem.routine == Level3::trsm) return solve_by_halves(sweep_of(problem), take);
   is_rank_update(problem.routine) ? update_rank(problem, plan, buffer, take)
                                   : multiply_symmetric(problem, buffer, take);
 }

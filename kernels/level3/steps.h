@@ -40,7 +40,7 @@ inline constexpr int kMostSweepRows = 256;
 constexpr bool is_one_sweep(std::int64_t order, Type type) { return order * parts_of(type) <= kMostSweepRows; }
 
 constexpr bool multiplies_through_buffer(const Level3Problem& problem) {
-  return problem.routine == Level3::trmm && is_double(problem.type) && !is_one_sweep(depth_of(problem), problem.type);
+  return problem.routine == Level3::trmm && !is_one_sweep(depth_of(problem), problem.type);
 }
 
 // The columns that a sweep's block takes.

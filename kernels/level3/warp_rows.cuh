@@ -214,9 +214,13 @@ class WarpRows {
     for_each_entry(arguments_.b, [&](int band, int eight, int next, const Real* entry, bool exists) {
       given[band][eight][next] = exists ? *entry : 0;
     });
-    if (!kSolves && kHasTotals && arguments_.sums.first != nullptr) {
+    if (!kSolves && arguments_.sums.first != nullptr) {
       for_each_entry(arguments_.sums, [&](int band, int eight, int next, const Real* entry, bool exists) {
-        totals_[band][eight][next] = exists ? *entry : 0;
+        if constexpr (kHasTotals) {
+          totals_[band][eight][next] = exists ? *entry : 0;
+        } else {
+          sums_[band][eight][next] = exists ? *entry : 0;
+        }
       });
     }
     const Wide<T> alpha = kSolves && !arguments_.alpha_applied ? arguments_.alpha.template value<T>() : Wide<T>{1};

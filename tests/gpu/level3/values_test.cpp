@@ -51,11 +51,8 @@ TEST_P(HeavyValues, TinyImaginaryPartsKeepTheirAccuracy) {
   }
 }
 
-using HeavyDoubles = Level3Test;
-GEMMSHIM_ON_SUBJECTS(HeavyDoubles, kDoubleFmaSubject, kResidueSubject);
-
 // Where the other terms are only just large enough to count, each addition after the diagonal's rounds the result anew.
-TEST_P(HeavyDoubles, OfADiagonalThatOutweighsTheRestKeepThePromise) {
+TEST_P(HeavyValues, OfADiagonalThatOutweighsTheRestKeepThePromise) {
   for (const char* flags : {"LLNU", "RLTU", "LUNU"}) {
     for (const Type type : {GetParam().real, complex_type()}) {
       const Level3Problem product = level3_call("trmm", type, flags, large().order, large().order, 0);
