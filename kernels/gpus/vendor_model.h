@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kernels/gemm/common/cost.h"
+#include "kernels/problem/alignment.h"
 #include "kernels/integer_math.h"
 
 namespace gemmshim {
@@ -72,21 +73,6 @@ struct DoubleVendorModel {
   VendorModel::OfKind costs;
   double c_factor;
 };
-
-// cuBLAS's fastest kernels need every column of A, B and D to start on a multiple of this.
-inline constexpr std::int64_t kVendorAlignmentBytes = 16;
-
-// The largest power of two that divides the three leading dimensions, in entries of at most those bytes.
-constexpr int ld_alignment(std::int64_t lda, std::int64_t ldb, std::int64_t ldd, Type type) {
-  return 1 << std::countr_zero(static_cast<std::uint64_t>(lda | ldb | ldd | kVendorAlignmentBytes / bytes_of(type)));
-}
-
-constexpr bool are_aligned(std::int64_t lda, std::int64_t ldb, std::int64_t ldd, Type type) {
-  return ld_alignment(lda, ldb, ldd, type) * bytes_of(type) == kVendorAlignmentBytes;
-}
-
-constexpr int ld_alignment(const GemmProblem& p) { return ld_alignment(p.a.ld, p.b.ld, p.d.ld, p.a.type); }
-constexpr bool has_aligned_lds(const GemmProblem& p) { return are_aligned(p.a.ld, p.b.ld, p.d.ld, p.a.type); }
 
 // An index into HalfVendorModel::by_alignment. An aligned product counts as the nearest.
 constexpr int alignment_class(const GemmProblem& problem) {

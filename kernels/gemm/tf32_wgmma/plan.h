@@ -5,7 +5,7 @@
 
 #include "kernels/gemm/common/split_k.h"
 #include "kernels/gemm/one_product/plan.h"
-#include "kernels/gpus/vendor_model.h"
+#include "kernels/problem/alignment.h"
 
 namespace gemmshim::tf32_wgmma {
 
