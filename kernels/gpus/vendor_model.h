@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "kernels/gemm/common/cost.h"
-#include "kernels/problem/alignment.h"
 #include "kernels/integer_math.h"
+#include "kernels/problem/alignment.h"
 
 namespace gemmshim {
 

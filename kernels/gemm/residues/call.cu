@@ -15,13 +15,15 @@ namespace {
 template <class T>
 class Slice {
  public:
-  Slice(const StridedGemm& gemm, const StridedGemm& result, Conjugation conjugated, Wanted wanted, EnqueueProduct product, const Launch& launch)
+  Slice(const StridedGemm& gemm, const StridedGemm& result, Conjugation conjugated, Wanted wanted,
+        EnqueueProduct product, const Launch& launch)
       : squares_(squares_of(gemm)),
         layout_(squares_, kParts<T>),
         sizes_{kParts<T>, steps_of(gemm.k)},
         product_(product),
         launch_(launch),
-        panel_{.gemm = gemm, .result = result,
+        panel_{.gemm = gemm,
+               .result = result,
                .conjugated = conjugated,
                .wanted = wanted,
                .strips = {Divisor(squares_.rows), Divisor(squares_.columns)},
@@ -137,7 +139,9 @@ StridedGemm slice_of(StridedGemm gemm, int slice, int slices) {
 template <class T>
 StridedGemm into_totals(const StridedGemm& panel, void* totals) {
   StridedGemm gemm = panel;
-  gemm.d = {.data = totals, .batch_bytes = std::int64_t{sizeof(T)} * panel.m * panel.n, .ld = static_cast<std::uint32_t>(panel.m)};
+  gemm.d = {.data = totals,
+            .batch_bytes = std::int64_t{sizeof(T)} * panel.m * panel.n,
+            .ld = static_cast<std::uint32_t>(panel.m)};
   gemm.pointer_arrays = false;
   gemm.beta = {};
   gemm.bias = {};
@@ -154,7 +158,8 @@ LaunchStatus enqueue_slices(const GemmProblem& problem, const Plan& plan, const 
     const StridedGemm result = of_totals > 0 ? into_totals<T>(panel, launch.scratch) : panel;
     how.scratch = static_cast<std::byte*>(launch.scratch) + of_totals;
     for (int slice = 0; slice < slices; ++slice) {
-      const Slice<T> passes(slice_of<T>(panel, slice, plan.slices), slice_of<T>(result, slice, plan.slices), conjugation_of(problem), wanted, product, how);
+      const Slice<T> passes(slice_of<T>(panel, slice, plan.slices), slice_of<T>(result, slice, plan.slices),
+                            conjugation_of(problem), wanted, product, how);
       if (!passes.enqueue(division.windows, plan.chain_depth)) return false;
     }
     return of_totals == 0 || enqueue_totals<T>(panel, wanted, launch.scratch, how);
@@ -173,7 +178,8 @@ LaunchStatus enqueue_slices(const GemmProblem& problem, const Plan& plan, const 
       for (std::int64_t row = 0; row < problem.m; row += size.m) {
         const StridedGemm panel = panel_at(problem, size, row, column, batch);
         const Wanted wanted{side, static_cast<int>(row - column)};
-        if (wanted.meets(0, 0, panel.m, panel.n) && !enqueue_panel(panel, wanted, plan.slices, launch)) return LaunchStatus::failed;
+        if (wanted.meets(0, 0, panel.m, panel.n) && !enqueue_panel(panel, wanted, plan.slices, launch))
+          return LaunchStatus::failed;
       }
     }
   }

@@ -22,14 +22,16 @@ __global__ __launch_bounds__(kTile.threads(), kTile.blocks_on_sm) void residue_l
   const auto job_at = [&](int index) { return arguments.grid.job_of(blockIdx.x, index, panel.counts->rejected_tiles); };
   const auto place_of = [&](const RejectedTile& tile) {
     const TilePlace square = panel.place_of(tile.square);
-    return TilePlace{square.batch, square.row * (kSquare / kSide) + tile.row, square.column * (kSquare / kSide) + tile.column};
+    return TilePlace{square.batch, square.row * (kSquare / kSide) + tile.row,
+                     square.column * (kSquare / kSide) + tile.column};
   };
 #pragma unroll 1
   for (int index = 0; job_at(index).exists; ++index) {
     RejectedTile tile = panel.rejected[job_at(index).number];
     const int first = tile.first & -arguments.chain_depth;
     TileSums<T> sums;
-    sums.add_in_chains(panel.gemm, extent_of(panel.gemm, place_of(tile), {kSide, kSide}), first, tile.end - first, arguments.chain_depth, stages);
+    sums.add_in_chains(panel.gemm, extent_of(panel.gemm, place_of(tile), {kSide, kSide}), first, tile.end - first,
+                       arguments.chain_depth, stages);
 
     tile = panel.rejected[job_at(index).number];  // the sums left no registers to keep it in
     const TilePlace place = place_of(tile);

@@ -69,7 +69,9 @@ __global__ __launch_bounds__(kThreads,
 
   Vector<T, 2> values[2] = {recovered<T>(words, 0), recovered<T>(words, 1)};
   // Tame lines keep this factor within FP64's range.
-  update(values, [&](const T& value, int row, int column) { return scaled(value, -kUnitExponent - row_exponents[row] - column_exponents[column]); });
+  update(values, [&](const T& value, int row, int column) {
+    return scaled(value, -kUnitExponent - row_exponents[row] - column_exponents[column]);
+  });
 
   const Epilogue<T> epilogue = epilogue_of<T>(panel.result, square, {kSquare, kSquare});
   if (!masked && panel.wanted.side == 0 && epilogue.template takes_vectors<2>())

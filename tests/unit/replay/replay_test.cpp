@@ -114,8 +114,9 @@ TEST(Workload, LeavesCallsThatAreOnlyLoggedAlone) {
 TEST(Workload, CountsWhatCannotBeReplayed) {
   for (const char* fields :
        {R"("status":7)", R"("a_type":"i8")", R"("a_type":"f16","b_type":"bf16")",
-        R"("a_type":"f16","epilogue":"gelu_aux")", R"("a_type":"f16","b_type":"f16","c_type":"f16","reason":"lt_attribute")", R"("b_type":"bf16")", R"("m":0)", R"("m":-4)", R"("lda":29)",
-        R"("k":null)", R"("groups":2)", R"("epilogue":"dgelu")", R"("op":"trsm")",
+        R"("a_type":"f16","epilogue":"gelu_aux")",
+        R"("a_type":"f16","b_type":"f16","c_type":"f16","reason":"lt_attribute")", R"("b_type":"bf16")", R"("m":0)",
+        R"("m":-4)", R"("lda":29)", R"("k":null)", R"("groups":2)", R"("epilogue":"dgelu")", R"("op":"trsm")",
         R"("math_mode":"fp32_emulated_bf16x9","precision":"fp32-emulated")", R"("batch":2,"stride_a":-300)",
         R"("batch":2,"stride_c":0)", R"("batch":9,"stride_a":9000000000000000000)",
         R"("op":"asum","x_type":"f64","incx":0)", R"("op":"dot","x_type":"f16")"}) {

@@ -119,7 +119,8 @@ class CallReader {
       refuse(kBadType);
     // No rule could route these, though a plain product of their types and sizes might win.
     const std::string_view reason = record_.text("reason");
-    if (is_half(type) && (reason == "data_type" || reason == "lt_attribute" || record_.text("compute_type").find("fast") != reason.npos))
+    if (is_half(type) &&
+        (reason == "data_type" || reason == "lt_attribute" || record_.text("compute_type").find("fast") != reason.npos))
       refuse(kBadType);
     if (record_.find("groups") != nullptr) refuse("that are grouped");
     for (std::int64_t* size : {&problem.m, &problem.n, &problem.k, &problem.batch}) bound(*size, 1);
