@@ -117,6 +117,11 @@ class WarpRows {
     if constexpr (kSolves) {
       for_each_pair([&](double(&pair)[2], int band, int eight) { unpack(pair_in(mine_.bands[band], eight), pair); });
     } else {
+      if (!kHasTotals && arguments_.sums.first != nullptr) {  // floats are summed in FP64, so these may come last
+        for_each_entry(arguments_.sums, [&](int band, int eight, int next, const Real* entry, bool exists) {
+          sums_[band][eight][next] += exists ? *entry : 0;
+        });
+      }
       with_scaling(arguments_.alpha.template value<T>(), [&](auto scaled) {
         for_each_pair([&](double(&pair)[2], int, int) { unpack({scaled(pair[0]), scaled(pair[1])}, pair); });
       });
@@ -214,13 +219,9 @@ class WarpRows {
     for_each_entry(arguments_.b, [&](int band, int eight, int next, const Real* entry, bool exists) {
       given[band][eight][next] = exists ? *entry : 0;
     });
-    if (!kSolves && arguments_.sums.first != nullptr) {
+    if (!kSolves && kHasTotals && arguments_.sums.first != nullptr) {
       for_each_entry(arguments_.sums, [&](int band, int eight, int next, const Real* entry, bool exists) {
-        if constexpr (kHasTotals) {
-          totals_[band][eight][next] = exists ? *entry : 0;
-        } else {
-          sums_[band][eight][next] = exists ? *entry : 0;
-        }
+        totals_[band][eight][next] = exists ? *entry : 0;
       });
     }
     const Wide<T> alpha = kSolves && !arguments_.alpha_applied ? arguments_.alpha.template value<T>() : Wide<T>{1};
