@@ -42,6 +42,7 @@ FP64_ROWS = [
 REDUCED_ROWS = [
     Row("torch_train.py --tf32", 1.15),
     Row("torch_train.py --bf16", 1.12),
+    Row("torch_train.py --bf16 --graph", 1.12),
 ]
 
 
