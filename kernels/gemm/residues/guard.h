@@ -13,19 +13,22 @@ namespace gemmshim::residues {
 // The guard's product must show this much. The error would stay under cuBLAS's down to 0.04, but there much sparse and
 // heavy-tailed data has entries on both sides of the limit, and a square that has both costs both tiers.
 inline constexpr double kOverlapToShow = 0.25;
-inline constexpr double kLeastOverlap = 0.18;  // of any accepted entry that rounding affects
+inline constexpr double kLeastOverlap = 0.065;  // of any accepted entry that rounding affects
 
-// With the least N, the error is under 0.12 units.
+// With the least N, the error is under 0.32 units.
 static_assert(kLeastOverlap * kLeastOverlap * std::min(kMostSquares<1>, kMostSquares<2>) / 4 >=
-              0.41 * 0.41 / (0.12 * 0.12) * 0x1p106);
+              0.41 * 0.41 / (0.32 * 0.32) * 0x1p106);
 
 // A line is flat if the cosine between its magnitudes and a constant line is this much; for normal data it is 0.8. Two
 // flat lines overlap by at least the cosine of twice that angle.
-inline constexpr double kFlatCosine = 0.77;
+inline constexpr double kFlatCosine = 0.73;
 static_assert(2 * kFlatCosine * kFlatCosine - 1 >= kLeastOverlap);
 
 // A line below this could pass only against one with its very shape. It is given up, which often saves the product.
 inline constexpr double kSpreadCosine = 0.25;
+
+// A peak is set apart only from a rest that is then likely to pass.
+inline constexpr double kLeastCosineBesidePeak = 0.5;
 
 // The guard's product has each line's magnitudes scaled to this rms, rounded down and cut off at 255.
 inline constexpr int kMagnitudeRms = 20;

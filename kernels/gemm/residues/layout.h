@@ -36,7 +36,7 @@ constexpr Squares squares_of(const auto& product) {
 }
 
 // What the survey found in a row of op(A) or a column of op(B).
-struct alignas(16) LineFacts {
+struct LineFacts {
   enum Flag : std::uint8_t {
     kHasReal = 1,
     kHasImaginary = 2,
@@ -44,13 +44,14 @@ struct alignas(16) LineFacts {
     kFixedPoint = 8,  // its entries share a grid, and scaling makes them integers as they are
     kSafeInPairs = kFlat | kFixedPoint,
     kWild = 16,     // it is not finite, or too large or small to scale
-    kSuspect = 32,  // it is wild, or one entry outweighs the rest: the guard will reject most of its sums
+    kSuspect = 32,  // it is wild, or has little but a peak: the guard will reject most of its sums
     kSpread = 64,   // enough of its entries count for the guard's product to go by
   };
 
   std::int16_t exponent;  // of its scale
   std::int16_t first;     // it is zero outside first..last
   std::int16_t last;
+  std::int16_t peak;  // the entry that is set apart, or -1. The scale, kFlat and kSpread are then those of the rest
   std::uint8_t flags;
   double to_magnitude;  // its scale for the guard's product
 };

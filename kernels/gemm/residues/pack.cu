@@ -136,6 +136,9 @@ __device__ __forceinline__ void pack_piece(const Arguments& arguments, int opera
     const PlaneWriter planes{reinterpret_cast<std::uint32_t*>(
                                  first_plane + wide_tile::swizzled(first_line % kSquare + own, lane * kLaneTerms)),
                              steps.value() * (kStepBytes / kLaneTerms)};
+    // Only this lane reads it.
+    if (const int peak = facts[own].peak - step * kStepDepth; peak >= 0 && peak < kStepDepth && peak % kWarp == lane)
+      piece[own][peak] = T{};
     if (window.is_for_guard()) {
       write_magnitudes(&piece[own][lane], facts[own], planes);
     } else {

@@ -43,6 +43,37 @@ __device__ __forceinline__ ComplexDouble scaled(const ComplexDouble& value, int 
   return {scaled(value.real, exponent), scaled(value.imag, exponent)};
 }
 
+// Adds the terms of two lines' peaks, which packing left out. Nothing in it depends on which line is A's.
+template <class T>
+__device__ __forceinline__ T with_peaks(const T& sum, const Panel& panel, int batch, Entry at, int of_row,
+                                        int of_column) {
+  if (max(of_row, of_column) < 0 || at.row >= panel.gemm.m || at.column >= panel.gemm.n) return sum;
+  const auto factor = [&](int operand, int l) {
+    const View& view = panel.view(operand);
+    return l < 0
+               ? T{}
+               : matrix_of<T>(view, panel.gemm.pointer_arrays, batch)[view.index(operand == 0 ? at.row : at.column, l)];
+  };
+  const int second = of_column == of_row ? -1 : of_column;
+  const T a[2] = {factor(0, of_row), factor(0, second)};
+  const T b[2] = {factor(1, of_row), factor(1, second)};
+  const auto terms = [&](int of_a, int of_b) {
+    CompensatedSum products[2]{};
+    for (int e = 0; e < 2; ++e) add_product(products[e], part_of(a[e], of_a), part_of(b[e], of_b));
+    const CompensatedSum both = sum_of(products[0], products[1]);
+    return (of_a == 1 && panel.conjugated.a) != (of_b == 1 && panel.conjugated.b) ? negated(both) : both;
+  };
+  const auto total = [](double rest, const CompensatedSum& peaks) {
+    return rounded_sum(sum_of(CompensatedSum{rest}, peaks));
+  };
+  if constexpr (kParts<T> == 1) {
+    return total(sum, terms(0, 0));
+  } else {
+    return {total(sum.real, sum_of(terms(0, 0), negated(terms(1, 1)))),
+            total(sum.imag, sum_of(terms(0, 1), terms(1, 0)))};
+  }
+}
+
 template <class T>
 __global__ __launch_bounds__(kThreads,
                              kParts<T> == 1 ? 4 : 2) void residue_recover(const __grid_constant__ Arguments arguments) {
@@ -64,6 +95,8 @@ __global__ __launch_bounds__(kThreads,
   const LineFacts* columns = panel.facts_of(1, square.batch, square.column) + spot.j;
   const int row_exponents[2] = {rows[0].exponent, rows[1].exponent};
   const int column_exponents[2] = {columns[0].exponent, columns[spot.columns_apart].exponent};
+  const short row_peaks[2] = {rows[0].peak, rows[1].peak};
+  const short column_peaks[2] = {columns[0].peak, columns[spot.columns_apart].peak};
   const bool masked = panel.verdicts[number].accepted == Accepted::by_mask;
   const unsigned rejected = masked ? panel.masks[number * kParts<T>].of_share[word / 4] >> word % 4 * 4 : 0;
 
@@ -72,6 +105,14 @@ __global__ __launch_bounds__(kThreads,
   update(values, [&](const T& value, int row, int column) {
     return scaled(value, -kUnitExponent - row_exponents[row] - column_exponents[column]);
   });
+
+  if (max(max(row_peaks[0], row_peaks[1]), max(column_peaks[0], column_peaks[1])) >= 0) {
+    update(values, [&](const T& value, int row, int column) {
+      const Entry at{square.row * kSquare + spot.i + row,
+                     square.column * kSquare + spot.j + column * spot.columns_apart};
+      return with_peaks(value, panel, square.batch, at, row_peaks[row], column_peaks[column]);
+    });
+  }
 
   const Epilogue<T> epilogue = epilogue_of<T>(panel.result, square, {kSquare, kSquare});
   if (!masked && panel.wanted.side == 0 && epilogue.template takes_vectors<2>())

@@ -18,10 +18,20 @@ __device__ __forceinline__ int grid_of(double x) {
   return static_cast<int>(bits >> 52 & 0x7ff) + __ffsll(bits | std::uint64_t{1} << 52) - 1076;
 }
 
-struct Tally {
+// Of some entries.
+struct Norms {
   double squares = 0;
   double magnitudes = 0;
-  int largest = 0;  // the high word of the largest magnitude
+
+  __device__ Norms operator+(const Norms& other) const {
+    return {squares + other.squares, magnitudes + other.magnitudes};
+  }
+};
+
+struct Tally {
+  Norms of_peak;  // the largest entry is kept out of the rest, which would be lost beside it
+  Norms of_rest;
+  int peak = -1;
   int first = kDeepestSlice;
   int last = -1;
   int finest_grid = INT_MAX;
@@ -29,16 +39,22 @@ struct Tally {
   int non_zeros = 0;
   unsigned flags = 0;
 
+  __device__ __forceinline__ void add_candidate(const Norms& entry, int l) {
+    const bool larger = entry.squares > of_peak.squares;
+    of_rest = of_rest + (larger ? Norms{of_peak} : Norms{entry});
+    if (!larger) return;
+    of_peak = entry;
+    peak = l;
+  }
+
   template <class T>
   __device__ __forceinline__ void add(const T& entry, int l) {
+    Norms own;
 #pragma unroll
     for (int part = 0; part < kParts<T>; ++part) {
       const double x = part_of(entry, part);
-      const int high = __double2hiint(x) & INT_MAX;
-      squares = fma(x, x, squares);
-      magnitudes += fabs(x);
-      if ((high | __double2loint(x)) == 0) continue;
-      largest = max(largest, high);
+      own = part == 0 ? Norms{__dmul_rn(x, x), fabs(x)} : Norms{fma(x, x, own.squares), own.magnitudes + fabs(x)};
+      if (((__double2hiint(x) & INT_MAX) | __double2loint(x)) == 0) continue;
       first = min(first, l);
       last = l;
       finest_grid = min(finest_grid, grid_of(x));
@@ -46,44 +62,69 @@ struct Tally {
       ++non_zeros;
       flags |= LineFacts::kHasReal << part;
     }
+    add_candidate(own, l);
   }
 
   __device__ void merge(const Tally& other) {
-    *this = {squares + other.squares,           magnitudes + other.magnitudes, max(largest, other.largest),
-             min(first, other.first),           max(last, other.last),         min(finest_grid, other.finest_grid),
-             sum_of_grids + other.sum_of_grids, non_zeros + other.non_zeros,   flags | other.flags};
+    of_rest = of_rest + other.of_rest;
+    add_candidate(other.of_peak, other.peak);
+    first = min(first, other.first);
+    last = max(last, other.last);
+    finest_grid = min(finest_grid, other.finest_grid);
+    sum_of_grids += other.sum_of_grids;
+    non_zeros += other.non_zeros;
+    flags |= other.flags;
   }
 
+  // Into the first lane.
   __device__ void merge_lanes() {
     for (int distance = kWarp / 2; distance > 0; distance /= 2) {
       const auto of_other = [distance](auto own) { return __shfl_xor_sync(kAllLanes, own, distance); };
-      merge({of_other(squares), of_other(magnitudes), of_other(largest), of_other(first), of_other(last),
-             of_other(finest_grid), of_other(sum_of_grids), of_other(non_zeros), of_other(flags)});
+      merge({{of_other(of_peak.squares), of_other(of_peak.magnitudes)},
+             {of_other(of_rest.squares), of_other(of_rest.magnitudes)},
+             of_other(peak),
+             of_other(first),
+             of_other(last),
+             of_other(finest_grid),
+             of_other(sum_of_grids),
+             of_other(non_zeros),
+             of_other(flags)});
     }
   }
 };
 
 template <int kParts>
 __device__ LineFacts facts_from(const Tally& tally, int depth) {
-  LineFacts facts{0, static_cast<std::int16_t>(tally.first), static_cast<std::int16_t>(tally.last),
-                  static_cast<std::uint8_t>(tally.flags), 0};
-  if (tally.non_zeros == 0) {
-    facts.flags = LineFacts::kSafeInPairs;
-  } else if (tally.squares >= kLeastTameSquares && tally.squares <= kMostTameSquares) {
-    const double inverse_rms = rsqrt(tally.squares / (kParts * depth));
-    const double largest = __hiloint2double(tally.largest, 0);
-    facts.exponent = static_cast<std::int16_t>(ilogb(kMostSquares<kParts> / tally.squares) >> 1);
-    facts.to_magnitude = kMagnitudeRms * inverse_rms;
-    const double cosine = tally.magnitudes * inverse_rms / (kParts * depth);
-    if (cosine >= kFlatCosine) facts.flags |= LineFacts::kFlat;
-    if (cosine >= kSpreadCosine) facts.flags |= LineFacts::kSpread;
-    // Widened floats may be integers too, but only by luck: some lines would pass, and give most tiles both verdicts.
-    const bool shares_grid = tally.non_zeros < 32 || tally.sum_of_grids <= (tally.finest_grid + 4) * tally.non_zeros;
-    if (shares_grid && tally.finest_grid + facts.exponent >= 0) facts.flags |= LineFacts::kFixedPoint;
-    if (largest * largest >= 0.9 * tally.squares) facts.flags |= LineFacts::kSuspect;
-  } else {
-    facts.flags |= LineFacts::kWild | LineFacts::kSuspect;
+  const auto is_tame = [](const Norms& norms) {
+    return norms.squares >= kLeastTameSquares && norms.squares <= kMostTameSquares;
+  };
+  const auto cosine_of = [depth](const Norms& norms) {
+    return norms.magnitudes * rsqrt(norms.squares * (kParts * depth));
+  };
+  LineFacts facts{.first = static_cast<std::int16_t>(tally.first),
+                  .last = static_cast<std::int16_t>(tally.last),
+                  .peak = -1,
+                  .flags = static_cast<std::uint8_t>(tally.flags)};
+  Norms packed = tally.of_peak + tally.of_rest;
+  if (tally.non_zeros == 0 || !is_tame(packed)) {
+    facts.flags |= tally.non_zeros == 0 ? LineFacts::kSafeInPairs : LineFacts::kWild | LineFacts::kSuspect;
+    return facts;
   }
+  // As the diagonal of many matrices does, one entry may outweigh a dense rest.
+  if (tally.of_peak.squares > tally.of_rest.squares && is_tame(tally.of_rest) &&
+      cosine_of(tally.of_rest) >= kLeastCosineBesidePeak) {
+    facts.peak = static_cast<std::int16_t>(tally.peak);
+    packed = tally.of_rest;
+  } else if (tally.of_peak.squares >= 0.9 * packed.squares) {
+    facts.flags |= LineFacts::kSuspect;
+  }
+  facts.exponent = static_cast<std::int16_t>(ilogb(kMostSquares<kParts> / packed.squares) >> 1);
+  facts.to_magnitude = kMagnitudeRms * rsqrt(packed.squares / (kParts * depth));
+  if (cosine_of(packed) >= kFlatCosine) facts.flags |= LineFacts::kFlat;
+  if (cosine_of(packed) >= kSpreadCosine) facts.flags |= LineFacts::kSpread;
+  // Widened floats may be integers too, but only by luck: some lines would pass, and give most tiles both verdicts.
+  const bool shares_grid = tally.non_zeros < 32 || tally.sum_of_grids <= (tally.finest_grid + 4) * tally.non_zeros;
+  if (shares_grid && tally.finest_grid + facts.exponent >= 0) facts.flags |= LineFacts::kFixedPoint;
   return facts;
 }
 

@@ -74,6 +74,21 @@ TEST_P(HeavyCalls, HaveTheSameBitsUnderAnyCapAndOnBothKernels) {
   }
 }
 
+// The finite entries of a square D that are not their mirror's conjugate.
+int unlike_their_mirror(const GemmOperands& operands, int side, int parts) {
+  const std::vector<double> d = operands.output().buffer.download<double>();
+  const auto entry = [&](int i, int j) {
+    return std::complex(d[parts * (j * side + i)], parts == 2 ? d[2 * (j * side + i) + 1] : 0);
+  };
+  int unlike = 0;
+  for (int e = 0; e < side * side; ++e) {
+    const std::complex<double> own = entry(e % side, e / side);
+    unlike +=
+        std::isfinite(own.real()) && std::isfinite(own.imag()) && own != std::conj(entry(e / side, e % side)) ? 1 : 0;
+  }
+  return unlike;
+}
+
 TEST_P(HeavyCalls, GiveAMatrixTimesItsAdjointThatIsHermitian) {
   constexpr int kSide = 437;
   const int parts = parts_of(GetParam());
@@ -86,18 +101,40 @@ TEST_P(HeavyCalls, GiveAMatrixTimesItsAdjointThatIsHermitian) {
     for (const FamilyInfo& family : families()) {
       operands.fill({family.family});
       product.enqueue();
-      const std::vector<double> d = operands.output().buffer.download<double>();
-      const auto entry = [&](int i, int j) {
-        return std::complex(d[parts * (j * kSide + i)], parts == 2 ? d[2 * (j * kSide + i) + 1] : 0);
-      };
-      int unlike = 0;
-      for (int e = 0; e < kSide * kSide; ++e) {
-        const std::complex<double> own = entry(e % kSide, e / kSide);
-        unlike +=
-            std::isfinite(own.real()) && std::isfinite(own.imag()) && own != std::conj(entry(e / kSide, e % kSide)) ? 1
-                                                                                                                    : 0;
-      }
-      EXPECT_EQ(unlike, 0) << ops << ' ' << family.name;
+      EXPECT_EQ(unlike_their_mirror(operands, kSide, parts), 0) << ops << ' ' << family.name;
+    }
+  }
+}
+
+// Puts entries of about this size on the diagonals of A and B.
+void give_peaks(GemmOperands& operands, double size) {
+  for (const Operand operand : {Operand::a, Operand::b}) {
+    const GemmProblem& problem = operands.plain();
+    const Extent extent = stored_extent(problem, operand);
+    const std::int64_t bytes = bytes_of(problem.type);
+    const std::vector<ComplexDouble> peaks(std::min(extent.rows, extent.columns), {size * 1.1, size * -0.3});
+    check(cudaMemcpy2D(operands.storage(operand).matrix(), (extent.rows + 1) * bytes, peaks.data(),
+                       sizeof(ComplexDouble), bytes, peaks.size(), cudaMemcpyHostToDevice),
+          "writing a diagonal");
+  }
+}
+
+// By FP64's chains, every term after a peak would be rounded at its size, for an rms of over 1.
+TEST_P(HeavyCalls, WithADominantDiagonalGoByResiduesAndStayHermitian) {
+  constexpr int kSide = 601;
+  const int parts = parts_of(GetParam());
+  for (const char* ops : {"NN", "CN", "NC", "TC"}) {
+    for (const double size : {100.0, 1e9}) {
+      GemmOperands operands(case_of(ops, kSide, kSide, kSide));
+      give_peaks(operands, size);
+      const Errors errors = judge_each({contender(operands.problem())}, operands, Coverage::every_entry).at(0).wait();
+      EXPECT_LT(errors.rms(), 0.5) << ops << ' ' << size;
+      EXPECT_LT(errors.largest, 1.5) << ops << ' ' << size;
+      if (ops[0] == ops[1] || ops[0] == 'T') continue;
+      GemmProblem own = operands.problem();
+      own.b.data = own.a.data;
+      contender(own).enqueue();
+      EXPECT_EQ(unlike_their_mirror(operands, kSide, parts), 0) << ops << ' ' << size;
     }
   }
 }
