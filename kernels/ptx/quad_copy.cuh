@@ -1,4 +1,4 @@
-// Asynchronous copies of 16 bytes a thread from global to shared memory.
+// Asynchronous copies of up to 16 bytes a thread from global to shared memory.
 #pragma once
 
 #include "kernels/ptx/barrier.cuh"
@@ -13,7 +13,23 @@ __device__ __forceinline__ void copy_quad(std::uint32_t to_shared, const void* f
       : "memory");
 }
 
-// Reads only the first `bytes` of them, and writes zeros for the rest.
+// As copy_quad(), but through L1.
+__device__ __forceinline__ void copy_cached_quad(std::uint32_t to_shared, const void* from, bool exists) {
+  asm volatile(
+      "{.reg .pred none; setp.eq.b32 none, %2, 0; cp.async.ca.shared.global [%0], [%1], 16, none;}" ::"r"(to_shared),
+      "l"(from), "r"(static_cast<int>(exists))
+      : "memory");
+}
+
+// Writes a zero if the double does not exist.
+__device__ __forceinline__ void copy_double(std::uint32_t to_shared, const void* from, bool exists) {
+  asm volatile(
+      "{.reg .pred none; setp.eq.b32 none, %2, 0; cp.async.ca.shared.global [%0], [%1], 8, none;}" ::"r"(to_shared),
+      "l"(from), "r"(static_cast<int>(exists))
+      : "memory");
+}
+
+// Reads only the first `bytes` of a quad, and writes zeros for the rest.
 __device__ __forceinline__ void copy_part_of_quad(std::uint32_t to_shared, const void* from, int bytes) {
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to_shared), "l"(from), "r"(bytes) : "memory");
 }

@@ -3,7 +3,6 @@
 
 #include "kernels/gemm/common/operands.cuh"
 #include "kernels/gemm/fp32_staged/plan.h"
-#include "kernels/ptx/cached_quad_copy.cuh"
 #include "kernels/ptx/quad_copy.cuh"
 
 namespace gemmshim::fp32_staged {

@@ -7,7 +7,7 @@
 
 #include "kernels/gemm/common/complex.cuh"
 #include "kernels/gemm/common/operands.cuh"
-#include "kernels/ptx/double_copy.cuh"
+#include "kernels/ptx/quad_copy.cuh"
 
 namespace gemmshim::fp64_tiled {
 

@@ -8,7 +8,7 @@
 #include "kernels/gemm/common/bf16/splitter.cuh"
 #include "kernels/gemm/split_direct_mma/plan.h"
 #include "kernels/ptx/barrier.cuh"
-#include "kernels/ptx/transposed_load.cuh"
+#include "kernels/ptx/mma_f16.cuh"
 
 namespace gemmshim::split_direct_mma {
 
