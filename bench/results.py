@@ -16,10 +16,9 @@ class Row:
     kernel: str
     figures: dict[str, Any]
 
-    @property
-    def is_square(self) -> bool:
+    def is_square_of(self, kind: str) -> bool:
         size = self.figures.get("m", 0)
-        return self.shape == f"NN {size:.0f}x{size:.0f}x{size:.0f}"
+        return self.shape == f"NN {size:.0f}x{size:.0f}x{size:.0f} {kind}".strip()
 
     @property
     def floor_share(self) -> float | None:

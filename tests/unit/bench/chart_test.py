@@ -10,10 +10,11 @@ from xml.etree import ElementTree
 CHART = Path(__file__).parents[3] / "bench" / "chart.py"
 
 
-def square(n, speedup):
+def square(n, speedup, kind=""):
     figures = {"m": n, "flops": 2 * n**3, "custom_us": 10, "vendor_us": 10 * speedup, "floor_us": 5}
     ratios = {"speedup": speedup, "speedup_low": speedup - 0.5, "speedup_high": speedup + 0.5}
-    return {"name": f"squares/NN {n}x{n}x{n}/iterations:1/manual_time", "label": "some_kernel", **figures, **ratios}
+    name = f"squares/NN {n}x{n}x{n}{kind}/iterations:1/manual_time"
+    return {"name": name, "label": "some_kernel", **figures, **ratios}
 
 
 class Chart(unittest.TestCase):
@@ -38,6 +39,13 @@ class Chart(unittest.TestCase):
         text = "".join(ElementTree.parse(self.folder / "speed.svg").getroot().itertext())
         for label in ("gemmshim", "cuBLAS", "the floor", "Some GPU"):
             self.assertIn(label, text)
+
+    def test_chart_shows_the_speedup_of_each_kind_that_was_measured(self):
+        rows = [square(64, 2), square(128, 8), square(64, 1, " c64"), square(128, 2, " c64")]
+        self.chart(rows, "--svg", self.folder / "speed.svg").check_returncode()
+        text = "".join(ElementTree.parse(self.folder / "speed.svg").getroot().itertext())
+        self.assertIn("ZGEMM", text)
+        self.assertNotIn("DGEMM", text)
 
     def test_graph_replays_are_labelled_and_never_mixed_with_eager_calls(self):
         self.assertNotIn("in CUDA graphs", self.chart([square(64, 2)]).stdout)
