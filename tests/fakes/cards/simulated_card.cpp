@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/level3/plan.h"
 #include "reference/random.h"
 #include "shim/config/kernel_names.h"
 #include "shim/operations/operations.h"
@@ -77,8 +78,7 @@ calibrate::Timed SimulatedCard::time_of(const GemmProblem& p, const GemmKernel* 
   return {us * whim(0.3, p.m, p.n, p.k), kVendorHostUs};
 }
 
-calibrate::Timed SimulatedCard::time_of(const Level3Problem& p, const Level3Kernel* kernel,
-                                        const AnyPlan& /*plan*/) const {
+calibrate::Timed SimulatedCard::time_of(const Level3Problem& p, const Level3Kernel* kernel, const AnyPlan& plan) const {
   const auto [flops, bytes] = flops_and_bytes(p);
   const double moving_us = bytes / device_.memory_bytes_per_us;
   if (kernel == nullptr) {
@@ -87,7 +87,14 @@ calibrate::Timed SimulatedCard::time_of(const Level3Problem& p, const Level3Kern
                 whim(0.3, p.m, p.n, p.k),
             kVendorHostUs};
   }
-  const double modelled = rates_.slowness * kernel->fit(p, device_, std::size_t{1} << 30).estimated_us;
+  // Where two product kernels are level, the built-in models may give this plan to the other row of the registry.
+  constexpr std::size_t kCap = std::size_t{1} << 30;
+  Fit fit = kernel->fit(p, device_, kCap);
+  if (const Fit plain = level3::fit_fma(p, device_, kCap);
+      fit.plan != plan && plain.accepted() &&
+      plain.plan.as<level3::Plan>().triangle == plan.as<level3::Plan>().triangle)
+    fit = plain;
+  const double modelled = rates_.slowness * fit.estimated_us;
   return {std::max({modelled, computing_us(flops, p.type, kernel->arithmetic), moving_us}) * whim(0.06, p.n, p.m, p.k),
           kOurHostUs};
 }
