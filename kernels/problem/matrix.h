@@ -39,6 +39,9 @@ struct Matrix {
   [[nodiscard]] constexpr bool transposed() const { return op == Op::transpose || op == Op::adjoint; }
   [[nodiscard]] constexpr bool conjugated() const { return op == Op::conjugate || op == Op::adjoint; }
 
+  // Entry (i, j) is stored where side() * (i - j) >= 0.
+  [[nodiscard]] constexpr int side() const { return structure == Structure::general ? 0 : upper ? -1 : 1; }
+
   // The same kind of matrix in other memory.
   [[nodiscard]] constexpr Matrix stored_at(const void* new_data, std::int64_t new_ld,
                                            std::int64_t new_stride = 0) const {

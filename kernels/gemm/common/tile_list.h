@@ -12,9 +12,7 @@ class Triangle {
  public:
   constexpr Triangle() = default;  // of a result that is wanted whole
   constexpr explicit Triangle(const GemmProblem& real_form)
-      : side_(real_form.d.structure == Structure::general ? 0
-              : real_form.d.upper                         ? -1
-                                                          : 1),
+      : side_(real_form.d.side()),
         row_shift_(real_form.m > real_form.n ? 1 : 0),
         row_tiles_(static_cast<int>(ceil_div(real_form.m, kTile))) {}
 

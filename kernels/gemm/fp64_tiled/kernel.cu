@@ -50,9 +50,7 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
   const Arguments arguments{.gemm = strided(problem),
                             .conjugated = conjugation_of(problem),
                             .order = {rows, columns, band_rows(2 * shape.rows, problem.k)},
-                            .side = problem.d.structure == Structure::general ? 0
-                                    : problem.d.upper                         ? -1
-                                                                              : 1,
+                            .side = problem.d.side(),
                             .chain_depth = plan.chain_depth,
                             .turn = launch.turn};
   const Grid grid{rows * columns * problem.batch, shape.threads(), shape.shared_bytes()};

@@ -1,18 +1,13 @@
 // The residue_mma kernel has the plans of residues/plan.h, and constants of its own.
 #pragma once
 
-#include "kernels/gemm/common/borrowed_model.h"
 #include "kernels/gemm/residues/plan.h"
 
 namespace gemmshim::residue_mma {
 
 struct Plan : residues::Plan {};
 
-struct Model : BorrowedModel<residues::Model, Plan> {};
-
-inline Fit fit(const Model& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
-  return residues::fit_residues(model, problem, device, scratch_cap);
-}
+using Model = BorrowedModel<residues::Model, Plan>;
 
 // In libgemmshim_kernels.so.
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch);

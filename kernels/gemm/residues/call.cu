@@ -172,12 +172,11 @@ LaunchStatus enqueue_slices(const GemmProblem& problem, const Plan& plan, const 
   if (!enqueue_panel(one_square, {}, 1, loading)) return LaunchStatus::refused;
   if (launch.only_loads) return LaunchStatus::enqueued;
 
-  const int side = problem.d.structure == Structure::general ? 0 : problem.d.upper ? -1 : 1;
   for (std::int64_t batch = 0; batch < problem.batch; batch += size.batch) {
     for (std::int64_t column = 0; column < problem.n; column += size.n) {
       for (std::int64_t row = 0; row < problem.m; row += size.m) {
         const StridedGemm panel = panel_at(problem, size, row, column, batch);
-        const Wanted wanted{side, static_cast<int>(row - column)};
+        const Wanted wanted{problem.d.side(), static_cast<int>(row - column)};
         if (wanted.meets(0, 0, panel.m, panel.n) && !enqueue_panel(panel, wanted, plan.slices, launch))
           return LaunchStatus::failed;
       }

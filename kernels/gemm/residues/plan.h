@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "kernels/gemm/common/borrowed_model.h"
 #include "kernels/gemm/common/panels.h"
 #include "kernels/gemm/fp64_tiled/plan.h"
 #include "kernels/gemm/residues/layout.h"
@@ -96,11 +97,11 @@ struct Division {
 
 // Nothing if not even one square fits.
 constexpr std::optional<Division> divide_under(std::size_t cap, const GemmProblem& problem, const Plan& plan) {
-  constexpr std::int64_t kMostSquares = 1 << 16;  // so that ints number a panel's jobs and threads
+  constexpr std::int64_t kLargestPanel = 1 << 16;  // in squares, so that ints number its jobs and threads
   const PlaneSizes sizes = plane_sizes(problem, plan);
   const std::optional<GemmProblem> panel = largest_panel(problem, kSquare, [&](const GemmProblem& part) {
     const Squares squares = squares_of(part);
-    if (squares.count() > kMostSquares) return false;
+    if (squares.count() > kLargestPanel) return false;
     const std::size_t fixed = totals_bytes(part, plan) + ScratchLayout(squares, sizes.parts).planes;
     return fixed <= cap / 4 && fixed + std::max(sizes.of_magnitudes(squares), sizes.of_residues({1, 1, 1})) <= cap;
   });
@@ -167,8 +168,9 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& problem,
   }
 }
 
-template <class AnyModel>
-Fit fit_residues(const AnyModel& model, const GemmProblem& problem, const DeviceInfo& device, std::size_t scratch_cap) {
+template <class OwnPlan>
+Fit fit(const BorrowedModel<Model, OwnPlan>& model, const GemmProblem& problem, const DeviceInfo& device,
+        std::size_t scratch_cap) {
   if (!fits_strided_gemm(problem) || problem.a.structure != Structure::general ||
       problem.b.structure != Structure::general)
     return {Decline::shape};
