@@ -13,19 +13,12 @@ __device__ __forceinline__ void copy_quad(std::uint32_t to_shared, const void* f
       : "memory");
 }
 
-// As copy_quad(), but through L1.
-__device__ __forceinline__ void copy_cached_quad(std::uint32_t to_shared, const void* from, bool exists) {
+// The same for 4, 8 or 16 bytes, through L1.
+template <int kBytes>
+__device__ __forceinline__ void copy_cached(std::uint32_t to_shared, const void* from, bool exists) {
   asm volatile(
-      "{.reg .pred none; setp.eq.b32 none, %2, 0; cp.async.ca.shared.global [%0], [%1], 16, none;}" ::"r"(to_shared),
-      "l"(from), "r"(static_cast<int>(exists))
-      : "memory");
-}
-
-// Writes a zero if the double does not exist.
-__device__ __forceinline__ void copy_double(std::uint32_t to_shared, const void* from, bool exists) {
-  asm volatile(
-      "{.reg .pred none; setp.eq.b32 none, %2, 0; cp.async.ca.shared.global [%0], [%1], 8, none;}" ::"r"(to_shared),
-      "l"(from), "r"(static_cast<int>(exists))
+      "{.reg .pred none; setp.eq.b32 none, %2, 0; cp.async.ca.shared.global [%0], [%1], %3, none;}" ::"r"(to_shared),
+      "l"(from), "r"(static_cast<int>(exists)), "n"(kBytes)
       : "memory");
 }
 
@@ -34,19 +27,12 @@ __device__ __forceinline__ void copy_part_of_quad(std::uint32_t to_shared, const
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to_shared), "l"(from), "r"(bytes) : "memory");
 }
 
-__device__ __forceinline__ void copy_word(std::uint32_t to_shared, const void* from, bool exists) {
-  asm volatile(
-      "{.reg .pred none; setp.eq.b32 none, %2, 0; cp.async.ca.shared.global [%0], [%1], 4, none;}" ::"r"(to_shared),
-      "l"(from), "r"(static_cast<int>(exists))
-      : "memory");
-}
-
 // As copy_part_of_quad(), word by word. compute-sanitizer takes that to read all 16 bytes, which at the end of an
 // allocation it reports.
 __device__ __forceinline__ void copy_words_of_quad(std::uint32_t to_shared, const void* from, int bytes) {
 #pragma unroll
   for (int byte = 0; byte < 16; byte += 4)
-    copy_word(to_shared + byte, static_cast<const char*>(from) + byte, byte < bytes);
+    copy_cached<4>(to_shared + byte, static_cast<const char*>(from) + byte, byte < bytes);
 }
 
 // Counts as this thread's arrival once the quads that it has asked for so far have landed.

@@ -82,13 +82,13 @@ class StagedOperand {
       const std::uint32_t target = to + skipped * kPitch * sizeof(T);
       const auto* source = reinterpret_cast<const float*>(lines_on(from, skipped, ld_));
       if constexpr (kPiece == kQuadEntries && kIsShared) {
-        ptx::copy_cached_quad(target, source, skipped < lines);
+        ptx::copy_cached<16>(target, source, skipped < lines);
       } else if constexpr (kPiece == kQuadEntries) {
         ptx::copy_quad(target, source, skipped < lines);
       } else {
 #pragma unroll
         for (int word = 0; word < sizeof(T) / sizeof(float); ++word)
-          ptx::copy_word(target + word * sizeof(float), source + word, skipped < lines);
+          ptx::copy_cached<4>(target + word * sizeof(float), source + word, skipped < lines);
       }
     }
   }

@@ -59,7 +59,7 @@ class StageCopier {
       if (i != 0) from = lines_on(from, i, row_step_);
       const std::uint32_t to = stage + offset_ + slot_offset<kLines>(i * kParts<T> / 2, l);
       const bool exists = i < rows_ && l + l_ < depth;
-      kParts<T> == 2 ? ptx::copy_quad(to, from, exists) : ptx::copy_double(to, from, exists);
+      kParts<T> == 2 ? ptx::copy_quad(to, from, exists) : ptx::copy_cached<8>(to, from, exists);
     }
   }
 

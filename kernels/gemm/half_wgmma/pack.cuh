@@ -7,7 +7,8 @@
 #include "kernels/gemm/half_wgmma/plan.h"
 #include "kernels/gemm/one_product/packed.cuh"
 #include "kernels/gemm/one_product/window.cuh"
-#include "kernels/ptx/load_matrices.cuh"
+#include "kernels/ptx/barrier.cuh"
+#include "kernels/ptx/mma_f16.cuh"
 #include "kernels/turn.cuh"
 
 namespace gemmshim::half_wgmma {
@@ -131,7 +132,7 @@ __device__ __forceinline__ void transpose_box(const Stored& source, const Packed
   for (int r = 0; r < kThreadRuns; ++r) {
     const unsigned run = threadIdx.x / kWarp * 2 + r / 2;
     Chunk chunk;
-    ptx::load_transposed_matrices(chunk.at, &at(r % 2 * kStepDepth / 2 + depth, run));
+    ptx::load_transposed_matrices(chunk.at, ptx::shared_address(&at(r % 2 * kStepDepth / 2 + depth, run)));
     const int own_line = line + run * kRun + lane / 4;
     store_chunk(to.row_of(batch, own_line, l / kStepDepth), own_line, r % 2 * 4 + lane % 4, chunk);
   }

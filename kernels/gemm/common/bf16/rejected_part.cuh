@@ -38,8 +38,8 @@ __device__ __forceinline__ void copy_rejected(const packed_split::Rejects& rejec
                                               unsigned thread) {
   static_assert(kLoaders == kLong && sizeof to.mask == kLoaders * sizeof(Quad));
   const auto copy_scale = [&](float* scales, const packed_split::OperandFacts& operand, int tile) {
-    ptx::copy_word(ptx::shared_address(scales + thread),
-                   &operand.of_tile(job.tile.batch, tile)[thread].second_tier_scale, true);
+    ptx::copy_cached<4>(ptx::shared_address(scales + thread),
+                        &operand.of_tile(job.tile.batch, tile)[thread].second_tier_scale, true);
   };
   copy_scale(to.scales.of_long, rejects.of_a, job.tile.row);
   copy_scale(to.scales.of_short, rejects.of_b, job.tile.column);
