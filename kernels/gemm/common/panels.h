@@ -11,6 +11,9 @@
 
 namespace gemmshim {
 
+// Plans are made for the panel that a captured call gets by default, whatever the cap really is.
+inline constexpr std::size_t kUsualScratch = 400 << 20;
+
 // A part of a matrix.
 struct Window {
   std::int64_t row;

@@ -7,10 +7,7 @@
 namespace gemmshim::fp32_shallow {
 namespace {
 
-struct Arguments {
-  fp64_shallow::Arguments patches;
-  Turn turn;  // of a level-3 call
-};
+using Arguments = fp64_shallow::ArgumentsInTurn;
 
 template <class T, int kRows, int kColumns, bool kAlongKA, bool kAlongKB>
 __global__ __launch_bounds__(fp64_shallow::kThreads) void fp32_shallow(const __grid_constant__ Arguments arguments) {

@@ -6,7 +6,7 @@
 
 namespace gemmshim::fp32_shallow {
 
-inline constexpr TypeSet kTypes = type_set(Type::f32, Type::c32);
+inline constexpr TypeSet kTypes = kSingleTypes;
 
 struct Plan : fp64_shallow::Plan {};
 using Model = BorrowedModel<fp64_shallow::Model, Plan>;

@@ -15,7 +15,7 @@
 
 namespace gemmshim::fp32_staged {
 
-inline constexpr TypeSet kTypes = type_set(Type::f32, Type::c32);
+inline constexpr TypeSet kTypes = kSingleTypes;
 inline constexpr int kMostWarps = 8;
 inline constexpr int kLaneRows = 4;
 inline constexpr int kLaneDepth = 8;

@@ -14,7 +14,7 @@
 
 namespace gemmshim::fp64_tiled {
 
-inline constexpr TypeSet kTypes = type_set(Type::f64, Type::c64);
+inline constexpr TypeSet kTypes = kDoubleTypes;
 
 struct Variant {
   TileShape tile;

@@ -74,9 +74,6 @@ constexpr std::optional<GemmProblem> panel_under(std::size_t scratch_cap, const 
   });
 }
 
-// Plans are made for the panel that a captured call gets by default, whatever the cap really is.
-inline constexpr std::size_t kUsualScratch = 400 << 20;
-
 template <class PlanType>
 struct ModelOf {
   using Plan = PlanType;

@@ -237,9 +237,8 @@ constexpr std::optional<GemmProblem> panel_under(std::size_t scratch_cap, GemmPr
 // for a larger one would leave SMs idle there. Nothing if k is too deep for this kernel.
 template <class Plan>
 constexpr std::optional<GemmProblem> usual_panel(const GemmProblem& problem, const DeviceInfo& device) {
-  constexpr std::size_t kCapturedScratch = 400 << 20;
   constexpr std::size_t kMostScratch = 768 << 20;
-  const std::optional<GemmProblem> panel = panel_under(kCapturedScratch, problem, Plan{}, device);
+  const std::optional<GemmProblem> panel = panel_under(kUsualScratch, problem, Plan{}, device);
   return panel || is_triangle(problem) ? panel : panel_under(kMostScratch, problem, Plan{}, device);
 }
 
