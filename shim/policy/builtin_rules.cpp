@@ -119,11 +119,9 @@ bool wins(const Level3Problem& problem, const DeviceInfo& device, const Choice<L
          replayed_us(choice.fit, *device.profile) < vendor_gpu_us + 1;
 }
 
-bool wins(const ReductionProblem& /*problem*/, const DeviceInfo& /*device*/, const Fit& /*fit*/) { return true; }
-
-template <class Problem>
-bool wins(const Problem& problem, const DeviceInfo& device, const Choice<Problem>& choice) {
-  return wins(problem, device, choice.fit);
+bool wins(const ReductionProblem& /*problem*/, const DeviceInfo& /*device*/,
+          const Choice<ReductionProblem>& /*choice*/) {
+  return true;
 }
 
 // Hurdles guard against too high an estimate for cuBLAS, but it cannot be faster than memory. Products with a vector
@@ -218,14 +216,15 @@ Attempt attempt_of(const GemmProblem& problem, const DeviceInfo& device, const C
   return {hurdle_of(problem, arithmetic, gpu.hurdles, gpu_us <= host_us), std::max(gpu_us, host_us) / our_us};
 }
 
-Attempt attempt_of(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit) {
+Attempt attempt_of(const Level3Problem& problem, const DeviceInfo& device, const Choice<Level3Problem>& choice) {
   const GpuProfile& gpu = *device.profile;
   const std::size_t first = level3_type_index(problem.type) * Level3Problem::kNames.size();
   return {&gpu.hurdles.level3[first + static_cast<std::size_t>(problem.routine)],
-          vendor_us(gpu.models.level3_vendor, problem, device) / fit.estimated_us};
+          vendor_us(gpu.models.level3_vendor, problem, device) / choice.fit.estimated_us};
 }
 
-Attempt attempt_of(const ReductionProblem& problem, const DeviceInfo& device, const Fit& /*fit*/) {
+Attempt attempt_of(const ReductionProblem& problem, const DeviceInfo& device,
+                   const Choice<ReductionProblem>& /*choice*/) {
   const Reduction operation = is_dot(problem.operation) ? Reduction::dot : problem.operation;
   const int index =
       (is_complex(problem.type) ? 8 : 0) + (is_single(problem.type) ? 0 : 4) + static_cast<int>(operation);

@@ -27,13 +27,8 @@ struct Attempt {
 };
 
 Attempt attempt_of(const GemmProblem& problem, const DeviceInfo& device, const Choice<GemmProblem>& choice);
-Attempt attempt_of(const Level3Problem& problem, const DeviceInfo& device, const Fit& fit);
-Attempt attempt_of(const ReductionProblem& problem, const DeviceInfo& device, const Fit& fit);
-
-template <class Problem>
-Attempt attempt_of(const Problem& problem, const DeviceInfo& device, const Choice<Problem>& choice) {
-  return attempt_of(problem, device, choice.fit);
-}
+Attempt attempt_of(const Level3Problem& problem, const DeviceInfo& device, const Choice<Level3Problem>& choice);
+Attempt attempt_of(const ReductionProblem& problem, const DeviceInfo& device, const Choice<ReductionProblem>& choice);
 
 // Only a real product has a kernel that may round to TF32.
 template <class Problem>

@@ -1,6 +1,6 @@
 #include "shim/policy/decide.h"
 
-#include "kernels/gpus/vendor_model.h"
+#include "kernels/problem/alignment.h"
 #include "shim/policy/builtin_rules.h"
 
 namespace gemmshim {

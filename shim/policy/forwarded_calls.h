@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "kernels/gpus/vendor_model.h"
+#include "kernels/problem/alignment.h"
 #include "shim/policy/decide.h"
 
 namespace gemmshim {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/gpus/vendor_model.h"
+#include "kernels/problem/alignment.h"
 #include "kernels/registry.h"
 #include "shim/base/hash.h"
 
