@@ -30,8 +30,7 @@ double hard_data_limit(std::optional<double> vendor_error, double allowance) {
 // that.
 double narrowing_of(const LoggedCall& call) {
   const GemmKernel* kernel = find_kernel<GemmProblem>(call.kernel);
-  const Signature& signature = call.signature;
-  const Type result = from_name<Type>(signature.c_type.empty() ? signature.type : signature.c_type).value_or(Type::f32);
+  const Type result = from_name<Type>(call.signature.result_type()).value_or(Type::f32);
   return Narrowing::of(
              {.allows_tf32 = kernel != nullptr && kernel->arithmetic == Arithmetic::one_piece, .d{.type = result}})
       .units;

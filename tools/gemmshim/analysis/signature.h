@@ -40,6 +40,7 @@ struct Signature {
   [[nodiscard]] bool is_product() const { return !other && (m || groups); }
   // Up to 256^3, which cannot fill a large GPU.
   [[nodiscard]] bool is_small() const { return flops() && flops() <= 2.0 * 256 * 256 * 256; }
+  [[nodiscard]] const std::string& result_type() const { return c_type.empty() ? type : c_type; }
   [[nodiscard]] bool is_pedantic() const { return math_mode == "pedantic" || compute_type.ends_with("pedantic"); }
   [[nodiscard]] std::optional<Level3> level3() const { return level3_named(op); }
   // How many are summed into one entry of the result. Empty for TRSM, whose error no such count bounds.

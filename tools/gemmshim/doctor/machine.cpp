@@ -15,6 +15,7 @@
 #include "shim/cuda/driver.h"
 #include "shim/device/context.h"
 #include "shim/policy/policy_file.h"
+#include "shim/policy/vendor_environment.h"
 #include "tools/gemmshim/frame/files.h"
 
 namespace gemmshim::doctor {
@@ -121,8 +122,7 @@ void check_settings(const std::vector<std::string>& gpu_names, Findings& finding
     findings.push_back({Severity::problem, "settings", problem, "Mend it or unset it."});
   if (!options.policy.empty()) check_policy(options.policy, gpu_names, findings);
   if (!options.log.empty() && options.log != kLogToStderr) check_log(options.log, findings);
-  const char* tf32 = std::getenv("NVIDIA_TF32_OVERRIDE");
-  if (tf32 != nullptr && std::string_view(tf32) == "1") {
+  if (read_vendor_environment().tf32_override == true) {
     findings.push_back({Severity::note, "settings", "NVIDIA_TF32_OVERRIDE=1 makes cuBLAS run FP32 products in TF32",
                         "Unset it for FP32 accuracy."});
   }

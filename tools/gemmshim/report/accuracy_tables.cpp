@@ -56,8 +56,7 @@ void conclude_comparison(const Findings& findings, Section& section) {
   };
   if (compared_any([](const Signature& call) { return call.type.ends_with("64"); }))
     section.say("For doubles they are in FP64's, against sums in pairs of doubles.", Style::dim);
-  if (compared_any(
-          [](const Signature& call) { return (call.c_type.empty() ? call.type : call.c_type).ends_with("f16"); }))
+  if (compared_any([](const Signature& call) { return call.result_type().ends_with("f16"); }))
     section.say("Rounding a result to 16 bits alone makes hundreds of those, on both routes.", Style::dim);
   if (compared_any([](const Signature& call) { return call.level3() == Level3::trsm; }))
     section.say("The error of a TRSM is its residual, in rounding errors of |A||X|.", Style::dim);
