@@ -82,7 +82,7 @@ TEST_P(HeavyBits, OfARightHandSideDoNotDependOnTheOthers) {
 TEST_P(HeavyBits, OfTheUpperTriangleMirrorThoseOfTheLower) {
   for (const Sizes& sizes : {kSmall, large()}) {
     for (Level3Case call : only(every_case(sizes), {Level3::syrk, Level3::herk})) {
-      if (call.problem.upper && GetParam().kernel == kSplitSubject.kernel) continue;  // others may get no lower one
+      if (call.problem.upper && !has_doubles()) continue;  // FP64 may get no lower one
       for (const Family family : {Family::normal, Family::wide_exponents}) {
         call.problem.upper = false;
         Level3Operands of_lower(call, {family});

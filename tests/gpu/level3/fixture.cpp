@@ -36,8 +36,7 @@ testing::AssertionResult wrote_only_its_result(const Level3Operands& operands) {
 }  // namespace
 
 std::vector<Level3Case> Level3Test::every_case(const Sizes& sizes) {
-  if (GetParam().kernel != kSplitSubject.kernel && sizes.order >= 1000)
-    return case_of_each_routine(sizes, static_cast<int>(sizes.order));
+  if (has_doubles() && sizes.order >= 1000) return case_of_each_routine(sizes, static_cast<int>(sizes.order));
   return test::every_case(GetParam().real, sizes);
 }
 

@@ -37,8 +37,8 @@ class Level3Test : public testing::TestWithParam<Subject> {
   static Type complex_type() { return has_doubles() ? Type::c64 : Type::c32; }
   static bool takes_residues() { return GetParam().kernel == kResidueSubject.kernel; }
 
-  // Those of cases.h. Large calls take long to judge, so only level3_split gets them with all their flags, and the
-  // others one of each routine. With residues that is real at the sizes where real ones gain, and else complex.
+  // Those of cases.h. Large calls take long to judge, so only FP32 gets them with all their flags, and FP64
+  // one of each routine. With residues that is real at the sizes where real ones gain, and else complex.
   static std::vector<Level3Case> every_case(const Sizes& sizes);
   static std::vector<Level3Case> case_of_each_routine(const Sizes& sizes, int variant = 0);
 

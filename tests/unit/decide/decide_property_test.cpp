@@ -46,7 +46,8 @@ struct Drawn {
     call = typed(type, call);
     if (!is_single(type)) call.compute_type.reset();
     if (!options.kernel.empty())
-      options.kernel = one_of({"fp64_mma", "residue_wgmma", "residue_mma", "half_wgmma", "tf32_wgmma"});
+      options.kernel =
+          one_of({"split_wgmma", "fma_tiled", "fp64_mma", "residue_wgmma", "residue_mma", "half_wgmma", "tf32_wgmma"});
   }
 
   [[nodiscard]] Decision<GemmProblem> decision() const { return decide(call, device, given); }
