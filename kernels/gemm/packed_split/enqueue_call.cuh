@@ -172,8 +172,7 @@ LaunchStatus enqueue_within(std::size_t bytes, const GemmProblem& problem, const
 template <class Traits>
 bool computes_half(const GemmProblem& problem, const GemmProblem& panel, const PlanOf<Traits>& plan,
                    const Launch& launch) {
-  return plan.halves != 0 && problem.a.data == problem.b.data && problem.a.ld == problem.b.ld &&
-         problem.bias.data == nullptr && launch.turn.holder == nullptr &&
+  return plan.halves != 0 && is_by_own_transpose(problem) && launch.turn.holder == nullptr &&
          std::min(panel.m, panel.n) >= kLeastPanelOfTriangle && load_mirroring(problem.type, launch);
 }
 

@@ -296,12 +296,20 @@ constexpr GemmProblem half_of(GemmProblem problem) {
   return problem;
 }
 
+constexpr bool may_be_symmetric(const GemmProblem& p) {
+  return p.m == p.n && p.a.transposed() != p.b.transposed() && p.batch == 1 && !p.pointer_arrays && !may_read_c(p) &&
+         !is_triangle(p);
+}
+
+// Level 3 runs a plan on windows of its product, so the plan's word for the shape will not do.
+constexpr bool is_by_own_transpose(const GemmProblem& p) {
+  return may_be_symmetric(p) && p.a.data == p.b.data && p.a.ld == p.b.ld && p.bias.data == nullptr;
+}
+
 template <class Model>
 constexpr bool gains_by_halving(const Model& model, const GemmProblem& p, const DeviceInfo& device,
                                 const Costed<typename Model::Plan>& whole) {
-  const bool may_be_symmetric = p.m == p.n && p.a.transposed() != p.b.transposed() && p.batch == 1 &&
-                                !p.pointer_arrays && !may_read_c(p) && whole.plan.form != Form::complex_in_scratch;
-  return may_be_symmetric && !is_triangle(p) &&
+  return may_be_symmetric(p) && whole.plan.form != Form::complex_in_scratch &&
          estimated_us(model, half_of(p), device, whole.plan) + mirroring_us(result_bytes(p), device) < 0.9 * whole.us;
 }
 

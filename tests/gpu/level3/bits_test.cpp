@@ -1,4 +1,5 @@
 // What must not change an entry's bits.
+#include "reference/level3_shapes.h"
 #include "tests/gpu/level3/fixture.h"
 #include "tools/measure/kernel_runner.h"
 
@@ -148,6 +149,32 @@ TEST_P(HeavyBits, AreTheSameInLessScratch) {
     }
   }
   EXPECT_GE(capped_calls, 10);
+}
+
+using HeavySharedOperand = Level3Test;
+GEMMSHIM_ON_SUBJECTS(HeavySharedOperand, kSplitSubject);
+
+// L'L is a TRMM whose largest product is of a matrix with its own transpose. A window of that is not.
+TEST_P(HeavySharedOperand, OfATriangleByItsOwnColumnsHasTheSameBitsInWindows) {
+  KernelRunner runner;
+  const Kernel<Level3Problem>& kernel = *find_kernel<Level3Problem>(GetParam().kernel);
+  for (const auto& [type, megabytes] : {std::pair(Type::f32, 150U), std::pair(Type::c32, 510U)}) {
+    const Level3Problem shape{.routine = Level3::trmm,
+                              .type = type,
+                              .m = 8192,
+                              .n = 4096,
+                              .a{.type = type, .op = op_of(true, is_complex(type))},
+                              .b{.type = type},
+                              .c{.type = type}};
+    Level3Operands operands({.problem = with_dense_layout(shape)});
+    Level3Problem shared = operands.problem();
+    shared.b.data = shared.a.data;
+    enqueue(shared);
+    const HostMatrix expected = HostMatrix::output(operands);
+    operands.restore_output();
+    runner.prepare(kernel, shared, std::size_t{megabytes} << 20)();
+    EXPECT_TRUE(HostMatrix::output(operands).has_bits_of(expected)) << describe(operands);
+  }
 }
 
 }  // namespace

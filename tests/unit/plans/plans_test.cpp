@@ -96,6 +96,17 @@ RC_GTEST_PROP(Panels, CoverEveryEntryOnce, ()) {
   RC_ASSERT(std::ranges::count(visits, 1) == std::ssize(visits));
 }
 
+TEST(SplitWgmma, TakesOnlyASquareWindowForAProductWithItsOwnTranspose) {
+  static const float kEntry = 0;
+  GemmProblem gram = shape(4096, 4096, 4096);
+  gram.a = {.data = &kEntry, .op = Op::transpose, .ld = 8192};
+  gram.b = {.data = &kEntry, .ld = 8192};
+  EXPECT_TRUE(packed_split::is_by_own_transpose(gram));
+  EXPECT_TRUE(packed_split::is_by_own_transpose(window_of(gram, {0, 0, 2048, 2048})));
+  EXPECT_FALSE(packed_split::is_by_own_transpose(window_of(gram, {0, 0, 4096, 2048})));
+  EXPECT_FALSE(packed_split::is_by_own_transpose(window_of(gram, {0, 0, 2048, 4096})));
+}
+
 // A product that adds to C is never cut into chunks of k.
 GemmProblem adding_to_c(GemmProblem problem) {
   problem.beta = {1};
