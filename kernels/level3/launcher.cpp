@@ -8,12 +8,14 @@ namespace {
 LaunchStatus take_product(const Product& product, const Plan& plan, const Buffer& buffer, Launch launch) {
   thread_local ProductKernels kernels;
   Chosen& chosen = kernels.for_product(product.whole, plan, launch.device, launch.scratch_cap - buffer.bytes);
-  if (launch.only_loads && chosen.loaded_in == launch.context_id) return LaunchStatus::enqueued;
+  // A window may need another variant of the kernel than the whole does.
+  const bool is_whole = product.part.m == product.whole.m && product.part.n == product.whole.n;
+  if (launch.only_loads && is_whole && chosen.loaded_in == launch.context_id) return LaunchStatus::enqueued;
   launch.scratch = static_cast<std::byte*>(launch.scratch) + buffer.bytes;
   launch.scratch_cap = chosen.fit.scratch_bytes;
   launch.plan = chosen.fit.plan;
   const LaunchStatus status = enqueue_product(*chosen.kernel, product.part, launch);
-  if (status == LaunchStatus::enqueued) chosen.loaded_in = launch.context_id;
+  if (status == LaunchStatus::enqueued && is_whole) chosen.loaded_in = launch.context_id;
   return status;
 }
 
