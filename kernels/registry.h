@@ -80,8 +80,8 @@ struct Kernel {
   // Where the user names this kernel for a problem that is too small for it, the first of these that takes it.
   std::array<std::string_view, 3> substitutes{};
   bool takes_structure = false;  // it can compute just one triangle of D
-  // It does nothing after a missed turn, as every kernel with scratch must. Level 3 takes only such kernels.
-  bool heeds_turn = arithmetic != Arithmetic::fma;
+  // In these types it does nothing after a missed turn, as every kernel with scratch must. Level 3 takes no others.
+  TypeSet heeds_turn = arithmetic != Arithmetic::fma ? types : 0;
 
   [[nodiscard]] Fit fit(const Problem& problem, const DeviceInfo& device, std::size_t scratch_cap,
                         bool allow_split = true) const {

@@ -52,11 +52,6 @@ double step_us(const Level3Model& model, const DeviceInfo& device, const Sweep& 
          (device.slow_fp64 ? blocks * slow_fp64_us(warps, kStripWidths[index]) : 0);
 }
 
-// fp64_shallow does so only with doubles, for which no other kernel takes a short k.
-bool heeds_turn(const GemmKernel& kernel, Type type) {
-  return kernel.heeds_turn || (is_double(type) && kernel.name == "fp64_shallow");
-}
-
 // The estimate is for a buffer that holds everything, or the choice, and so the bits, would follow the cap.
 Fit fit_of(const Level3Problem& problem, const Plan& plan, const DeviceInfo& device, std::size_t scratch_cap) {
   const Level3Model& model = models_of(device).level3;
@@ -141,7 +136,7 @@ Chosen& ProductKernels::for_product(const GemmProblem& p, const Plan& plan, cons
   }
   Chosen& best = (known_[count_++ % kRemembered] = {key, {}}).second;
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
-    if (!heeds_turn(kernel, p.type)) continue;
+    if (!contains(kernel.heeds_turn, p.type)) continue;
     const Fit fit = kernel.fit(p, device, scratch_cap, plan.allow_split != 0);
     if (is_faster(fit, best.fit)) best = {&kernel, fit};
   }

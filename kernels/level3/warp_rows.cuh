@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/for_each_index.cuh"
 #include "kernels/gemm/common/complex.cuh"
 #include "kernels/level3/pivot.h"
 #include "kernels/level3/steps.h"
@@ -58,15 +59,6 @@ struct Shared {
   OfWarp of_warp[kMostWarps];
 };
 
-// Calls `visit` with the number of each of a warp's bands, as a constant.
-template <class Visitor>
-__device__ __forceinline__ void for_each_band(Visitor visit) {
-  [&]<int... kBandNumbers>(std::integer_sequence<int, kBandNumbers...>) {
-    (visit(std::integral_constant<int, kBandNumbers>{}), ...);
-  }
-  (std::make_integer_sequence<int, kBands>{});
-}
-
 // Lane 4g + t holds row g of each band, in columns 2t and 2t + 1 of each eight. Rows past the end are zeros. They come
 // last, so nothing depends on them.
 template <class T, int kWidth, bool kSolves>
@@ -95,7 +87,7 @@ class WarpRows {
 
 #pragma unroll 1
     for (int earlier = 0; earlier < warp_; ++earlier) {
-      for_each_band([&]<int kNumber>(std::integral_constant<int, kNumber>) {
+      for_each_index<kBands>([&]<int kNumber>(std::integral_constant<int, kNumber>) {
         end_chains<0>();
         Factors<double> wide;
         take_factors<kNumber>(wide, earlier * kBands, true);
@@ -105,7 +97,7 @@ class WarpRows {
         add_terms<0>(wide, shared_.of_warp[earlier].bands[kNumber]);
       });
     }
-    for_each_band([&]<int kNumber>(std::integral_constant<int, kNumber>) {
+    for_each_index<kBands>([&]<int kNumber>(std::integral_constant<int, kNumber>) {
       if (is_past_end(warp_, kNumber)) return;
       end_chains<kNumber + (kSolves ? 1 : 0)>();
       kSolves ? solve_band<kNumber>() : add_terms_of_triangle<kNumber>();

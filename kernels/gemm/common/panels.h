@@ -107,18 +107,25 @@ inline StridedGemm panel_at(const GemmProblem& problem, const GemmProblem& size,
   return panel;
 }
 
+// `visit` takes a StridedGemm, and its first row and column.
+void for_each_panel(const GemmProblem& problem, const GemmProblem& size, auto visit) {
+  for (std::int64_t batch = 0; batch < problem.batch; batch += size.batch) {
+    for (std::int64_t column = 0; column < problem.n; column += size.n) {
+      for (std::int64_t row = 0; row < problem.m; row += size.m)
+        visit(panel_at(problem, size, row, column, batch), row, column);
+    }
+  }
+}
+
 // `enqueue_panel` takes a StridedGemm and returns a LaunchStatus.
 template <class EnqueuePanel>
 LaunchStatus enqueue_panels(const GemmProblem& problem, const std::optional<GemmProblem>& size,
                             EnqueuePanel enqueue_panel) {
   if (!size) return LaunchStatus::refused;
   Launches launches;
-  for (std::int64_t batch = 0; batch < problem.batch; batch += size->batch) {
-    for (std::int64_t column = 0; column < problem.n; column += size->n) {
-      for (std::int64_t row = 0; row < problem.m; row += size->m)
-        launches.add([&] { return enqueue_panel(panel_at(problem, *size, row, column, batch)); });
-    }
-  }
+  for_each_panel(problem, *size, [&](const StridedGemm& panel, std::int64_t /*row*/, std::int64_t /*column*/) {
+    launches.add([&] { return enqueue_panel(panel); });
+  });
   return launches.status();
 }
 

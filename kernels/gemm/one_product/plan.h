@@ -15,7 +15,7 @@
 namespace gemmshim::one_product {
 
 inline constexpr int kTile = wide_tile::kWideLines;
-inline constexpr int kCluster = kTile / wide_tile::kNarrowLines;
+using wide_tile::kCluster;
 inline constexpr int kStepDepth = wide_tile::kStepBytes / 2;
 inline constexpr int kWarpColumns = 16;
 inline constexpr int kTileWarps = kTile / kWarpColumns;

@@ -150,7 +150,7 @@ struct EveryTile {
 // The rest of a job's steps, from within its first block on.
 template <ptx::WideOperand kOperand>
 __device__ __forceinline__ void finish_blocks(float (&accum)[kAccum], int step, int steps, int block_steps,
-                                              wide_tile::Consumer<kCluster>& consumer) {
+                                              wide_tile::Consumer& consumer) {
   UpperTotals totals;
 #pragma unroll 1
   for (int first = 0;; first = step) {
@@ -168,8 +168,7 @@ __device__ __forceinline__ void finish_blocks(float (&accum)[kAccum], int step, 
 // Under the first steps the warp writes the results of the job before, and prepares the epilogue of this one.
 template <ptx::WideOperand kOperand, class Output, class Tier>
 __device__ __forceinline__ void do_job(const Product& product, const Tier& tier, const Job& job,
-                                       wide_tile::Consumer<kCluster>& consumer, WarpShared& shared,
-                                       HeldResults<Output>& held) {
+                                       wide_tile::Consumer& consumer, WarpShared& shared, HeldResults<Output>& held) {
   const auto lane = [] { return TileThread::mine().lane; };
   const auto epilogue = [&] { return WarpEpilogue<Output>(product.gemm, job.tile, TileThread::mine().warp, lane()); };
   constexpr int kSurveySteps = 3;
@@ -243,7 +242,7 @@ __global__ __launch_bounds__(wide_tile::kThreads,
     for (int patch = held.kFirst; patch < kPatches; ++patch)
       held.write(patch, product.gemm.d.ld, own, TileThread::mine().lane);
   };
-  wide_tile::run_roles<kCluster>(shared.ring, produce, consume);
+  wide_tile::run_roles(shared.ring, produce, consume);
 }
 
 // `enqueue_panel` takes a StridedGemm and its ScratchLayout.

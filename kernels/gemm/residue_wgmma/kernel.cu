@@ -9,6 +9,7 @@ namespace gemmshim::residue_wgmma {
 namespace {
 
 using namespace residues;
+static_assert(kHalves == wide_tile::kCluster);
 
 __global__ __launch_bounds__(wide_tile::kThreads,
                              1) void residue_product(const __grid_constant__ ProductArguments arguments) {
@@ -29,7 +30,7 @@ __global__ __launch_bounds__(wide_tile::kThreads,
                                           [&](int patch) { return sums + patch * kShareEntries; });
     });
   };
-  wide_tile::run_roles<kHalves>(ring[0], produce, consume);
+  wide_tile::run_roles(ring[0], produce, consume);
 }
 
 bool enqueue_product(ProductArguments& arguments, const Launch& launch) {

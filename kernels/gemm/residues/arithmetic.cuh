@@ -1,18 +1,10 @@
 // From integers to residues and back, exactly.
 #pragma once
 
-#include <utility>
-
+#include "kernels/for_each_index.cuh"
 #include "kernels/gemm/residues/basis.h"
 
 namespace gemmshim::residues {
-
-// Calls `visit` with the index of each modulus as a constant, so that all its weights are constants too.
-template <int kParts, class Visitor>
-__device__ __forceinline__ void for_each_modulus(Visitor visit) {
-  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) { (visit(std::integral_constant<int, kIndex>{}), ...); }
-  (std::make_integer_sequence<int, planes_of(kParts) / kParts>{});
-}
 
 // For a number under 2^21. Read as a float it is subnormal, and so is its quotient, which one multiplication floors.
 __device__ __forceinline__ std::uint32_t reduced(std::uint32_t number, const Modulus& modulus) {

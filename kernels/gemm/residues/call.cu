@@ -172,17 +172,12 @@ LaunchStatus enqueue_slices(const GemmProblem& problem, const Plan& plan, const 
   if (!enqueue_panel(one_square, {}, 1, loading)) return LaunchStatus::refused;
   if (launch.only_loads) return LaunchStatus::enqueued;
 
-  for (std::int64_t batch = 0; batch < problem.batch; batch += size.batch) {
-    for (std::int64_t column = 0; column < problem.n; column += size.n) {
-      for (std::int64_t row = 0; row < problem.m; row += size.m) {
-        const StridedGemm panel = panel_at(problem, size, row, column, batch);
-        const Wanted wanted{problem.d.side(), static_cast<int>(row - column)};
-        if (wanted.meets(0, 0, panel.m, panel.n) && !enqueue_panel(panel, wanted, plan.slices, launch))
-          return LaunchStatus::failed;
-      }
-    }
-  }
-  return LaunchStatus::enqueued;
+  bool enqueued = true;
+  for_each_panel(problem, size, [&](const StridedGemm& panel, std::int64_t row, std::int64_t column) {
+    const Wanted wanted{problem.d.side(), static_cast<int>(row - column)};
+    if (enqueued && wanted.meets(0, 0, panel.m, panel.n)) enqueued = enqueue_panel(panel, wanted, plan.slices, launch);
+  });
+  return enqueued ? LaunchStatus::enqueued : LaunchStatus::failed;
 }
 
 }  // namespace

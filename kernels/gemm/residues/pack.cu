@@ -82,7 +82,7 @@ __device__ __forceinline__ void write_residues(const T* terms, const LineFacts& 
     for (int part = 0; part < kParts<T>; ++part)
       parts[part][e].round(part_of(term, part) * (part == 1 && conjugated ? -scale : scale));
   }
-  for_each_modulus<kParts<T>>([&](auto index) {
+  for_each_index<planes_of(kParts<T>) / kParts<T>>([&](auto index) {
     constexpr Modulus kModulus = modulus_of(kModuli<kParts<T>>[index]);
     constexpr ByteWeights kOfReal = byte_weights(kModulus.value);
     std::uint32_t bytes[kParts<T>][kLaneTerms];

@@ -20,7 +20,7 @@ template <class T>
 __device__ __forceinline__ Vector<T, 2> recovered(const std::uint32_t (&words)[planes_of(kParts<T>)], int column) {
   Recovery<kParts<T>, false> real[2];
   Recovery<kParts<T>, kParts<T> == 2> imaginary[2];
-  for_each_modulus<kParts<T>>([&](auto index) {
+  for_each_index<planes_of(kParts<T>) / kParts<T>>([&](auto index) {
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
       const auto byte_of = [&](int part) {

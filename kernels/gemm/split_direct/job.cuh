@@ -32,14 +32,14 @@ struct Arguments {
   OperandMap long_map;  // if mapped
   OperandMap short_map;
 
-  Arguments(const StridedGemm& panel, const Plan& plan, int depth_of_block, const Launch& launch)
+  Arguments(const StridedGemm& panel, const Plan& plan, const Launch& launch)
       : gemm(plan.swapped ? with_swapped_operands(panel) : panel),
         order(ceil_div(gemm.m, kLong), ceil_div(gemm.n, kTiles[plan.tile].short_side), band_rows(kLong, gemm.k)),
         tiles(tile_count({.m = gemm.m, .n = gemm.n, .batch = gemm.batch}, plan.tile, false)),
         grid(plan.cluster > 1 ? tiles.value() * plan.slices : launch.device.sm_count, job_us(gemm.k, plan)),
         slices(plan.slices),
         slice_depth(slice_steps(gemm.k, plan) * kTiles[plan.tile].step_depth),
-        block_depth(depth_of_block),
+        block_depth(plan.block_depth),
         cluster(plan.cluster),
         parts(parts_of(plan)),
         swapped(plan.swapped),

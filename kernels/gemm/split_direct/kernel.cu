@@ -9,7 +9,7 @@ namespace gemmshim::split_direct {
 
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch) {
   return enqueue_panels(problem, panel_under(launch.scratch_cap, problem, plan), [&](const StridedGemm& panel) {
-    Arguments arguments(panel, plan, plan.block_depth, launch);
+    Arguments arguments(panel, plan, launch);
     return status_of_only_launch(with_index<kTiles.size()>(
         plan.tile, [&](auto index) { return enqueue_direct<decltype(index)::value, false>(launch, arguments); }));
   });

@@ -34,11 +34,11 @@ struct Arguments {
   packed_split::Rejects rejects{};
   PersistentGrid grid;
 
-  Arguments(const StridedGemm& panel, const Plan& chosen, int depth_of_block, const Launch& launch)
+  Arguments(const StridedGemm& panel, const Plan& chosen, const Launch& launch)
       : gemm(chosen.swapped != 0 ? with_swapped_operands(panel) : panel),
         plan(chosen),
         slice_depth(slice_steps(gemm.k, plan) * kStepDepth),
-        block_depth(depth_of_block),
+        block_depth(plan.block_depth),
         swapped(plan.swapped != 0),
         guarded(launch.guard),
         partials(static_cast<float4*>(launch.scratch)),

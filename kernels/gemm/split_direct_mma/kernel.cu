@@ -8,7 +8,7 @@ namespace gemmshim::split_direct_mma {
 
 LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& launch) {
   return enqueue_panels(problem, panel_under(launch.scratch_cap, problem, plan), [&](const StridedGemm& panel) {
-    const Arguments arguments(panel, plan, plan.block_depth, launch);
+    const Arguments arguments(panel, plan, launch);
     const std::int64_t blocks = std::int64_t{arguments.tiles.value()} * plan.slices();
     return status_of_only_launch(with_index<kShortSides.size()>(plan.tile, [&](auto index) {
       return enqueue_blocks<decltype(index)::value, false>(launch, arguments, blocks);

@@ -19,8 +19,8 @@ bool load_second_tier(const StridedGemm& gemm, const Launch& launch) {
 bool enqueue_second_tier(const StridedGemm& gemm, const packed_split::Rejects& rejects, int slices, int block_depth,
                          const Launch& launch) {
   constexpr double kStepUs = 3;  // roughly, to bound the life of a block
-  const Plan plan{.tile = kWidestTile, .group_slices = slices};
-  Arguments arguments(gemm, plan, block_depth, launch);
+  const Plan plan{.tile = kWidestTile, .group_slices = slices, .block_depth = block_depth};
+  Arguments arguments(gemm, plan, launch);
   arguments.rejects = rejects;
   arguments.grid = {kBlocksOnSm * launch.device.sm_count, (slice_steps(gemm.k, plan) + 1) * kStepUs};
   const int tiles = ceil_div(gemm.m, kLong) * ceil_div(gemm.n, kLong) * gemm.batch;

@@ -20,8 +20,9 @@ bool load_second_tier(const StridedGemm& gemm, const Launch& launch) {
 }
 
 bool enqueue_second_tier(const StridedGemm& gemm, const Rejects& rejects, const Plan& plan, const Launch& launch) {
-  split_direct::Arguments arguments(gemm, second_tier_plan(plan.second_tier_slices), plan.second_tier_block_depth,
-                                    launch);
+  split_direct::Plan direct = second_tier_plan(plan.second_tier_slices);
+  direct.block_depth = plan.second_tier_block_depth;
+  split_direct::Arguments arguments(gemm, direct, launch);
   arguments.rejects = rejects;
   return split_direct::enqueue_direct<kTileIndex, true>(launch, arguments);
 }

@@ -1,7 +1,7 @@
 // The main loop of a 128 x 256 tile on Hopper: a producer thread fills a ring of stages by TMA, and two consumer
 // warpgroups each multiply 64 narrow lines by all the wide ones. The ring runs on from one job to the next.
 //
-// In a cluster of two, both blocks take the same wide lines and the same steps, and each fetches half for both.
+// Both blocks of a cluster take the same wide lines and the same steps, and each fetches half for both.
 #pragma once
 
 #include <cstddef>
@@ -30,19 +30,9 @@ struct alignas(128) Ring {
   ptx::Barrier empty[kStages];
 };
 
-template <int kCluster>
 class Producer {
  public:
   __device__ explicit Producer(Ring& ring) : ring_(ring) {}
-
-  // Waits for a free stage. `copy(stage, landed)` must start what fills all of it.
-  template <class Copy>
-  __device__ __forceinline__ void fill(Copy copy) {
-    const unsigned stage = step_ % kStages;
-    ring_.empty[stage].wait((step_++ / kStages & 1) ^ 1);
-    ring_.full[stage].arrive_expecting(sizeof(Stage));
-    copy(ring_.stages[stage], ring_.full[stage]);
-  }
 
   // From packed operands. The steps of the wide one are neighbours, and those of the narrow one so many bytes apart.
   __device__ __forceinline__ void load(const std::byte* narrow, int narrow_apart, const std::byte* wide, int steps) {
@@ -50,14 +40,12 @@ class Producer {
     const int mine = blockIdx.x % kCluster * kShare;
 #pragma unroll 1
     for (; steps > 0; --steps, narrow += narrow_apart, wide += kWideStepBytes) {
-      fill([&](Stage& stage, ptx::Barrier& landed) {
-        ptx::bulk_copy(stage.narrow, narrow, kNarrowStepBytes, landed);
-        if constexpr (kCluster == 1) {
-          ptx::bulk_copy(stage.wide, wide, kShare, landed);
-        } else {
-          ptx::bulk_copy_to_pair(stage.wide + mine, wide + mine, kShare, landed);
-        }
-      });
+      const unsigned index = step_ % kStages;
+      Stage& stage = ring_.stages[index];
+      ring_.empty[index].wait((step_++ / kStages & 1) ^ 1);
+      ring_.full[index].arrive_expecting(sizeof(Stage));
+      ptx::bulk_copy(stage.narrow, narrow, kNarrowStepBytes, ring_.full[index]);
+      ptx::bulk_copy_to_pair(stage.wide + mine, wide + mine, kShare, ring_.full[index]);
     }
   }
 
@@ -66,7 +54,6 @@ class Producer {
   unsigned step_ = 0;
 };
 
-template <int kCluster>
 class Consumer {
  public:
   __device__ explicit Consumer(Ring& ring)
@@ -110,8 +97,7 @@ class Consumer {
  private:
   __device__ __forceinline__ void release_last_stage() {
     ptx::Barrier& empty = ring_.empty[(step_ - 1) % kStages];
-    if (const unsigned lane = threadIdx.x % kWarp; lane < kCluster)
-      kCluster == 1 ? empty.arrive() : empty.arrive_in(lane);
+    if (const unsigned lane = threadIdx.x % kWarp; lane < kCluster) empty.arrive_in(lane);
   }
 
   Ring& ring_;
@@ -121,7 +107,7 @@ class Consumer {
 
 // The body of a kernel with __launch_bounds__(kThreads, 1). One thread calls `produce(Producer&)`, and the consumers
 // call `consume(Consumer&)` with 232 registers each.
-template <int kCluster, class Produce, class Consume>
+template <class Produce, class Consume>
 __device__ __forceinline__ void run_roles(Ring& ring, Produce produce, Consume consume) {
   if (threadIdx.x < kStages) {
     ring.full[threadIdx.x].init(1);
@@ -129,20 +115,19 @@ __device__ __forceinline__ void run_roles(Ring& ring, Produce produce, Consume c
     ptx::fence_barrier_init();
     ptx::fence_async_proxy();
   }
-  kCluster == 1 ? __syncthreads() : ptx::cluster_sync();
+  ptx::cluster_sync();
   if (threadIdx.x >= kConsumers) {
     ptx::lower_register_limit<40>();
-    if (Producer<kCluster> producer(ring); threadIdx.x == kConsumers) produce(producer);
+    if (Producer producer(ring); threadIdx.x == kConsumers) produce(producer);
     __syncwarp();
   } else {
     ptx::raise_register_limit<232>();
-    Consumer<kCluster> consumer(ring);
+    Consumer consumer(ring);
     consume(consumer);
   }
-  if constexpr (kCluster > 1) {  // the other block may still arrive at our barriers
-    ptx::cluster_arrive_relaxed();
-    ptx::cluster_wait();
-  }
+  // The other block may still arrive at our barriers.
+  ptx::cluster_arrive_relaxed();
+  ptx::cluster_wait();
 }
 
 }  // namespace gemmshim::wide_tile

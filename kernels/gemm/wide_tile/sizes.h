@@ -13,5 +13,6 @@ inline constexpr int kNarrowStepBytes = kNarrowLines * kStepBytes;
 // Where a byte of a line lies among the lines of one step: the 128-byte swizzle of wgmma and TMA. It repeats every 8
 // lines, so a wide step is two narrow ones.
 constexpr int swizzled(int line, int byte) { return line * kStepBytes + (byte ^ line % 8 * 16); }
+inline constexpr int kCluster = kWideLines / kNarrowLines;  // blocks, which together take a square
 
 }  // namespace gemmshim::wide_tile

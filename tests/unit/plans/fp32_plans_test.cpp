@@ -48,7 +48,7 @@ RC_GTEST_PROP(Fp32Staged, KeepsLongChainsFromShortSumsAndNarrowResults, ()) {
 RC_GTEST_PROP(PortableKernels, TakeEveryProductOfFloatsWithoutSplittingAndHeedATurn, ()) {
   const GemmProblem problem = any_product();
   RC_ASSERT(std::ranges::any_of(kernels_for<GemmProblem>(), [&](const GemmKernel& kernel) {
-    return kernel.heeds_turn && kernel.fit(problem, kAda, kGiB, false).accepted();
+    return contains(kernel.heeds_turn, problem.type) && kernel.fit(problem, kAda, kGiB, false).accepted();
   }));
 }
 
