@@ -49,12 +49,6 @@ ReductionReference fill(const ReductionProblem& problem, std::uint64_t seed) {
   return reference;
 }
 
-std::function<void()> prepare(Door door, cublasHandle_t handle, const ReductionProblem& problem, bool on_device) {
-  const auto mode = on_device ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST;
-  check(GEMMSHIM_CUBLAS(door, cublasSetPointerMode_v2)(handle, mode), "cublasSetPointerMode");
-  return [call = prepare_reduction(door, handle, problem)] { check(call(), "a reduction"); };
-}
-
 std::string route_of(const Bench& bench, const ReductionProblem& problem) {
   const Policy* policy = suits_gpu(settings().policy, bench.gpu.name) ? &settings().policy : nullptr;
   const auto decision = decide(ReductionCall{.problem = problem}, bench.gpu.info, {settings().options, policy});
@@ -74,8 +68,8 @@ Row measure(Bench& bench, const Case& described) {
   const ReductionReference reference =
       single ? fill<float>(problem, bench.options.seed) : fill<double>(problem, bench.options.seed);
 
-  std::vector contenders{prepare(Door::vendor, bench.vendor.handle(), problem, described.result_on_device),
-                         prepare(Door::preloaded, bench.shim.handle(), problem, described.result_on_device)};
+  std::vector contenders{prepare_reduction(bench.vendor, problem, described.result_on_device),
+                         prepare_reduction(bench.shim, problem, described.result_on_device)};
   const auto error_of = [&](const std::function<void()>& call) {
     host_result = ~ResultBits{0};
     check(cudaMemset(device_result.data(), 0xff, device_result.bytes()), "clearing the result");
@@ -91,7 +85,7 @@ Row measure(Bench& bench, const Case& described) {
                    (has_complex_result(problem) ? 2 : 1),
           .sizes = {{"n", static_cast<double>(problem.n)}, {"bytes", static_cast<double>(operands.bytes())}}};
   row.floor_us = bench.floor_us(0, static_cast<double>(operands.bytes()), Type::f32);
-  if (!(row.our_error <= std::max(kRoundedOnce, 2 * row.vendor_error)) || std::isinf(row.our_error)) {
+  if (!is_right_beside(row.our_error, row.vendor_error)) {
     row.fault = fmt::format("an error of {:.3g}, where cuBLAS has {:.3g}", row.our_error, row.vendor_error);
     return row;
   }

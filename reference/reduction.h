@@ -132,4 +132,9 @@ inline ReductionValue value_of_result(const ReductionProblem& problem, ResultBit
 // What rounding the true value once can cost, with room for the reference's own error.
 inline constexpr double kRoundedOnce = 1.01;
 
+// Of the errors in one result.
+inline bool is_right_beside(double error, double vendor_error) {
+  return std::isfinite(error) && error <= std::max(kRoundedOnce, 2 * vendor_error);
+}
+
 }  // namespace gemmshim

@@ -11,6 +11,8 @@
 
 namespace gemmshim {
 
+inline constexpr std::size_t kDefaultScratchCap = std::size_t{1024} << 20;
+
 inline constexpr std::string_view kVariablePrefix = "GEMMSHIM_";
 
 inline constexpr std::string_view kNoProfileFiles = "off";
@@ -49,7 +51,7 @@ struct Options {
   bool frames = false;
   bool cupti = false;
   bool portable = false;
-  std::size_t scratch_cap = std::size_t{1024} << 20;  // bytes
+  std::size_t scratch_cap = kDefaultScratchCap;  // bytes
   Sampling sample;
   CallRange calls;
   std::string log;          // a path pattern, "stderr", or empty for no log

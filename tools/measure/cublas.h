@@ -46,6 +46,7 @@ class Cublas {
  public:
   explicit Cublas(Door door, cublasMath_t math_mode = CUBLAS_DEFAULT_MATH);
 
+  [[nodiscard]] Door door() const { return door_; }
   [[nodiscard]] cublasHandle_t handle() const { return handle_.get(); }
   [[nodiscard]] std::string version() const;  // such as "13.1.0"
   [[nodiscard]] cublasMath_t math_mode() const { return math_mode_; }

@@ -7,11 +7,10 @@
 
 #include "kernels/launch.h"
 #include "kernels/registry.h"
+#include "shim/config/options.h"
 #include "tools/measure/cuda.h"
 
 namespace gemmshim {
-
-inline constexpr std::size_t kDefaultScratchCap = std::size_t{1024} << 20;
 
 // Whether the kernels so far left every counter at zero, as they must. Zeroes them if not.
 [[nodiscard]] bool were_left_zero(DeviceBuffer& counters);

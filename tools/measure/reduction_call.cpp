@@ -46,4 +46,9 @@ std::function<cublasStatus_t()> prepare_reduction(Door door, cublasHandle_t hand
   return problem.wide_index ? bind<std::int64_t>(symbol, handle, problem) : bind<int>(symbol, handle, problem);
 }
 
+std::function<void()> prepare_reduction(Cublas& cublas, const ReductionProblem& problem, bool result_on_device) {
+  cublas.set_pointer_mode(result_on_device);
+  return [call = prepare_reduction(cublas.door(), cublas.handle(), problem)] { check(call(), "a reduction"); };
+}
+
 }  // namespace gemmshim

@@ -48,4 +48,7 @@ std::string symbol_of(const ReductionProblem& problem);
 // A function that makes the call, in whatever pointer mode and stream the handle then has.
 std::function<cublasStatus_t()> prepare_reduction(Door door, cublasHandle_t handle, const ReductionProblem& problem);
 
+// The same, but it throws if the call fails. This sets the handle's pointer mode.
+std::function<void()> prepare_reduction(Cublas& cublas, const ReductionProblem& problem, bool result_on_device);
+
 }  // namespace gemmshim

@@ -92,8 +92,10 @@ void check_level3_on(const Level3Case& call, const Data& data, KernelRunner& run
     enqueue();
     return operands.judge(coverage).wait();
   };
+  const std::function<void()> vendor_call = prepare_level3(Door::vendor, cublas.handle(), operands.problem());
+  const Errors glance_at_vendor = errors_of(vendor_call, Coverage::glance);
   const auto breaches = [&](const Level3Kernel& kernel, Coverage coverage) {
-    const Errors of_vendor = errors_of(prepare_level3(Door::vendor, cublas.handle(), operands.problem()), coverage);
+    const Errors of_vendor = coverage == Coverage::glance ? glance_at_vendor : errors_of(vendor_call, coverage);
     const Errors ours = errors_of(runner.prepare(kernel, operands.problem()), coverage);
     // Inf and NaN may leave too few entries to compare rms errors by.
     const DataKind kind = kind_of(operands.before(), data.family);
@@ -111,12 +113,13 @@ void check_level3_on(const Level3Case& call, const Data& data, KernelRunner& run
 void check_reduction_on(const ReductionProblem& shape, KernelRunner& runner, Cublas& cublas, Verdicts& verdicts) {
   replay::ReductionOperands operands({.problem = shape, .result_on_device = true});
   const ReductionReference reference = operands.reference();
-  const double of_vendor = operands.error_of(prepare_vendor_reduction(cublas, operands.problem()), reference);
+  const double of_vendor = operands.error_of(prepare_reduction(cublas, operands.problem(), true), reference);
   for (const ReductionKernel* kernel : still_in(runner, operands.problem(), verdicts)) {
     verdicts[kernel->name] = fault_in(kernel->name, symbol_of(shape), [&] {
       const double error = operands.error_of(runner.prepare(*kernel, operands.problem()), reference);
-      const bool right = std::isfinite(error) && error <= std::max(kRoundedOnce, 2 * of_vendor);
-      return right ? "" : fmt::format("its error is {:.3g}, and cuBLAS's {:.3g}", error, of_vendor);
+      return is_right_beside(error, of_vendor)
+                 ? ""
+                 : fmt::format("its error is {:.3g}, and cuBLAS's {:.3g}", error, of_vendor);
     });
   }
 }

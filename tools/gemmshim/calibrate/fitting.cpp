@@ -39,7 +39,7 @@ bool is_fitted_on(const GemmProblem& problem, const GemmKernel& kernel) {
 bool needs_vendor_model(const GemmProblem& problem, const DeviceInfo& device) {
   return std::ranges::any_of(kernels_for<GemmProblem>(), [&](const GemmKernel& kernel) {
     return (is_single(problem.type) || kernel.arithmetic == Arithmetic::residues) &&
-           kernel.fit(problem, device, kScratchCap).accepted();
+           kernel.fit(problem, device, kDefaultScratchCap).accepted();
   });
 }
 
@@ -50,7 +50,7 @@ std::vector<Entry<GemmProblem>> promising_plans(const GemmProblem& problem, cons
   for (const Planner& planner : planners()) {
     const GemmKernel* kernel = find_kernel<GemmProblem>(planner.kernel);
     if (kernel == nullptr || !is_fitted_on(problem, *kernel)) continue;
-    const Fit fit = kernel->fit(problem, device, kScratchCap);
+    const Fit fit = kernel->fit(problem, device, kDefaultScratchCap);
     if (!fit.accepted()) continue;
     of_kernels.push_back(planner.plans(*kernel, problem, device));
     best_us = std::min(best_us, fit.estimated_us);
@@ -132,7 +132,7 @@ class Fitter {
   void time_call(const Level3Problem& problem) {
     std::vector<Entry<Level3Problem>> entries{{.estimated_us = vendor_estimate(problem, session_.device())}};
     for (const Level3Kernel& kernel : kernels_for<Level3Problem>()) {
-      const Fit fit = kernel.fit(problem, session_.device(), kScratchCap);
+      const Fit fit = kernel.fit(problem, session_.device(), kDefaultScratchCap);
       if (!fit.accepted() || (entries.size() > 1 && fit.estimated_us >= entries[1].estimated_us)) continue;
       entries.resize(1);
       entries.push_back({&kernel, fit.plan, fit.estimated_us});
@@ -144,7 +144,7 @@ class Fitter {
     observations_["level3_vendor"].push_back(
         {[=](const DeviceInfo& device) { return vendor_estimate(problem, device); }, times[0].gpu_us});
     observations_["level3"].push_back({[=, kernel = entries[1].kernel](const DeviceInfo& device) {
-                                         return kernel->fit(problem, device, kScratchCap).estimated_us;
+                                         return kernel->fit(problem, device, kDefaultScratchCap).estimated_us;
                                        },
                                        times[1].eager_us()});
   }

@@ -58,11 +58,6 @@ std::string fault_in(std::string_view kernel, const std::string& call, const std
   return fault.empty() ? fault : call + ": " + fault;
 }
 
-std::function<void()> prepare_vendor_reduction(Cublas& cublas, const ReductionProblem& problem) {
-  cublas.set_pointer_mode(true);
-  return [call = prepare_reduction(Door::vendor, cublas.handle(), problem)] { check(call(), "a reduction"); };
-}
-
 RealCard::RealCard()
     : runner_(beside_command(kKernelLibraryFile)),
       scratch_(std::make_shared<DeviceBuffer>(std::min(kDefaultScratchCap, free_bytes() / 4 >> 20 << 20))) {}
@@ -153,7 +148,7 @@ std::vector<Timed> RealCard::time(const ReductionProblem& shape, std::span<const
   runner_.assume(device);
   return unless_short_of_memory([&] {
     const replay::ReductionOperands operands({.problem = shape, .result_on_device = true});
-    return time_each(operands.problem(), entries, prepare_vendor_reduction(cublas_, operands.problem()),
+    return time_each(operands.problem(), entries, prepare_reduction(cublas_, operands.problem(), true),
                      symbol_of(shape), [](const std::function<void()>& call) {
                        call();
                        return std::string();

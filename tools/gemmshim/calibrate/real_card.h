@@ -41,7 +41,4 @@ class RealCard final : public Card {
 // fault too. Throws BadInput if the GPU has failed, after which nothing more can run on it.
 std::string fault_in(std::string_view kernel, const std::string& call, const std::function<std::string()>& work);
 
-// For a reduction whose result is on the device.
-std::function<void()> prepare_vendor_reduction(Cublas& cublas, const ReductionProblem& problem);
-
 }  // namespace gemmshim::calibrate

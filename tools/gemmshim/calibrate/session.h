@@ -11,8 +11,6 @@
 
 namespace gemmshim::calibrate {
 
-inline const std::size_t kScratchCap = Options{}.scratch_cap;
-
 // The first entry is cuBLAS.
 template <class Problem>
 struct Timing {

@@ -19,7 +19,7 @@ std::string shape_name(const ReductionProblem& problem) {
 
 template <class Problem>
 Choice<Problem> route_of(const Problem& problem, const Session& session) {
-  return choose_kernel(problem, session.device(), {.scratch_cap = kScratchCap});
+  return choose_kernel(problem, session.device(), {.scratch_cap = kDefaultScratchCap});
 }
 
 // As the host makes the calls, unless a graph's replay would lose more than the rules mean it to.

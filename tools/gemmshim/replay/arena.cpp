@@ -57,7 +57,7 @@ std::vector<Standing> race(ReductionOperands& operands, const std::vector<Conten
   for (const Contender& contender : contenders) {
     const double error = operands.error_of(contender.enqueue, reference);
     standings.push_back({contender.name, {.finite = 1, .sum_of_squares = error * error, .largest = error}});
-    right.push_back(std::isfinite(error) && error <= std::max(kRoundedOnce, 2 * standings[0].errors.largest));
+    right.push_back(is_right_beside(error, standings[0].errors.largest));
     if (!right.back())
       standings.back().fault =
           fmt::format("its error is {:.3g}, and cuBLAS's {:.3g}", error, standings[0].errors.largest);
@@ -137,10 +137,7 @@ Heat Arena::prepare(const ReductionCase& reduction, const Replayable& call) {
   const ReductionProblem& problem = operands->problem();
   RunTarget target = target_;
   target.place = reduction.result_on_device ? ResultPlace::device : ResultPlace::host;
-  cublas(math_mode).set_pointer_mode(reduction.result_on_device);
-  Heat heat{{{"cublas", [reduce = prepare_reduction(Door::vendor, cublas(math_mode).handle(), problem)] {
-                check(reduce(), "a reduction");
-              }}}};
+  Heat heat{{{"cublas", prepare_reduction(cublas(math_mode), problem, reduction.result_on_device)}}};
   add_kernels(heat, problem, target, true);
   heat.check_and_time = [operands](const std::vector<Contender>& contenders, const Schedule& schedule) {
     return race(*operands, contenders, schedule);
