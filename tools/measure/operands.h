@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "reference/families.h"
@@ -41,6 +42,16 @@ class GemmOperands {
 
   // Puts C and D back as they were before any call.
   void restore_output();
+
+  // Restores the output, makes the call, and gives all of D's storage.
+  template <class Word = std::byte>
+  [[nodiscard]] std::vector<Word> output_of(const std::function<void()>& enqueue) {
+    restore_output();
+    check(cudaDeviceSynchronize(), "restoring the output");  // the call may be in any stream
+    enqueue();
+    check(cudaDeviceSynchronize(), "a product");
+    return d_.buffer.download<Word>();
+  }
 
   // The call as described. Where its scalars are on the device, their host values are NaN.
   [[nodiscard]] const GemmProblem& problem() const { return problem_; }

@@ -8,12 +8,6 @@
 namespace gemmshim::test {
 namespace {
 
-std::vector<float> output_of(GemmOperands& operands, const std::function<void()>& enqueue) {
-  operands.restore_output();
-  enqueue();
-  return operands.output().buffer.download<float>();
-}
-
 class Preloaded : public testing::Test {
  protected:
   void SetUp() override { ASSERT_TRUE(shim_is_preloaded()); }
@@ -49,8 +43,8 @@ TEST_F(HeavyPreloaded, KeepsThePromiseOnLargerProducts) {
 TEST_F(HeavyPreloaded, GivesOtherBitsThanCublasWhereItRoutes) {
   const bool routes = std::getenv("GEMMSHIM_MODE") != nullptr || current_gpu().info.profile != nullptr;
   GemmOperands operands(dense_case("TN", 2048, 2048, 2048));
-  const std::vector<float> from_vendor = output_of(operands, vendor().prepare(operands.problem()));
-  EXPECT_EQ(output_of(operands, shim_.prepare(operands.problem())) != from_vendor, routes);
+  const std::vector<float> from_vendor = operands.output_of<float>(vendor().prepare(operands.problem()));
+  EXPECT_EQ(operands.output_of<float>(shim_.prepare(operands.problem())) != from_vendor, routes);
 }
 
 }  // namespace

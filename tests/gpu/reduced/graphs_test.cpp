@@ -26,17 +26,9 @@ class HeavyReducedGraphs : public OfEveryKind {
 
   Graph capture_call(const GemmOperands& operands) { return capture(stream_.get(), shim_.prepare(operands.problem())); }
 
-  static std::vector<std::byte> output_of(GemmOperands& operands, const std::function<void()>& enqueue) {
-    operands.restore_output();
-    must(cudaDeviceSynchronize());
-    enqueue();
-    must(cudaDeviceSynchronize());
-    return operands.output().buffer.download<std::byte>();
-  }
-
   bool gives_eager_bits(const GraphExec& exec, GemmOperands& operands) {
-    return output_of(operands, [&] { must(cudaGraphLaunch(exec.get(), stream_.get())); }) ==
-           output_of(operands, shim_.prepare(operands.problem()));
+    return operands.output_of([&] { must(cudaGraphLaunch(exec.get(), stream_.get())); }) ==
+           operands.output_of(shim_.prepare(operands.problem()));
   }
 
   Stream stream_ = make_stream();
@@ -65,7 +57,7 @@ TEST_P(HeavyReducedGraphs, OneCanBeUpdatedToOperandsOfAnotherAlignment) {
 
 TEST_P(HeavyReducedGraphs, AMissedTurnStillGivesARightProduct) {
   GemmOperands holder(routed_case(), {.seed = 9});
-  const std::vector<std::byte> holder_bits = output_of(holder, shim_.prepare(holder.problem()));
+  const std::vector<std::byte> holder_bits = holder.output_of(shim_.prepare(holder.problem()));
   const Graph holder_graph = capture_call(holder);
   for (const char* transposes : {"NN", "TT"}) {
     GemmCase gemm = routed_case(transposes);

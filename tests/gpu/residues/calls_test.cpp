@@ -63,11 +63,13 @@ TEST_P(HeavyCalls, HaveTheSameBitsUnderAnyCapAndOnBothKernels) {
       GemmOperands operands(gemm, {family});
       const GemmProblem& problem = operands.problem();
       const auto plan = kernel().fit(problem, kernel_runner().gpu().info, kDefaultScratchCap).plan.as<residues::Plan>();
-      const auto whole = bits_from(contender(problem).enqueue, operands);
-      EXPECT_TRUE(bits_from(with_plan(portable, problem, plan, kDefaultScratchCap).enqueue, operands) == whole)
+      const auto whole = operands.output_of<std::uint64_t>(contender(problem).enqueue);
+      EXPECT_TRUE(operands.output_of<std::uint64_t>(with_plan(portable, problem, plan, kDefaultScratchCap).enqueue) ==
+                  whole)
           << shape_name(problem);
       for (const std::size_t megabytes : {60, 25, 10}) {
-        EXPECT_TRUE(bits_from(contender(problem, megabytes * parts_of(GetParam()) << 20).enqueue, operands) == whole)
+        EXPECT_TRUE(operands.output_of<std::uint64_t>(
+                        contender(problem, megabytes * parts_of(GetParam()) << 20).enqueue) == whole)
             << shape_name(problem) << " under " << megabytes;
       }
     }

@@ -25,12 +25,6 @@ class OfBothTypes : public testing::TestWithParam<Type> {
                              bool guard = true) {
     return {std::string(kernel().name), kernel_runner().prepare(kernel(), problem, scratch_cap, guard)};
   }
-
-  static std::vector<std::uint64_t> bits_from(const std::function<void()>& enqueue, GemmOperands& operands) {
-    operands.restore_output();
-    enqueue();
-    return operands.output().buffer.download<std::uint64_t>();
-  }
 };
 
 #define GEMMSHIM_FOR_BOTH_TYPES(suite)                                             \

@@ -58,8 +58,9 @@ TEST_P(HeavyFamilies, PassTheGuardWhereTheyAreDense) {
   GemmOperands operands(case_of("NT", 700, 600, 3000));
   const auto share_by_residues = [&](const Data& data) {
     operands.fill(data);
-    const auto guarded = bits_from(contender(operands.problem()).enqueue, operands);
-    const auto unguarded = bits_from(contender(operands.problem(), kDefaultScratchCap, false).enqueue, operands);
+    const auto guarded = operands.output_of<std::uint64_t>(contender(operands.problem()).enqueue);
+    const auto unguarded =
+        operands.output_of<std::uint64_t>(contender(operands.problem(), kDefaultScratchCap, false).enqueue);
     double same = 0;
     for (std::size_t e = 0; e < guarded.size(); ++e) same += guarded[e] == unguarded[e] ? 1 : 0;
     return same / static_cast<double>(guarded.size());

@@ -151,9 +151,10 @@ Trial try_product(Dice& dice, const Session& session) {
   const auto send = p.single ? send_as<float> : send_as<double>;
   constexpr double kGeluTolerance = 1e-3;  // cuBLASLt's tanh is approximate
   const double tolerance = (p.epilogue & CUBLASLT_EPILOGUE_GELU) != 0 ? kGeluTolerance : 0;
-  // cuBLASLt 13.1 can take this for a call that changes nothing, though it has a C of its own or an epilogue.
-  const bool cublas_may_err =
-      p.door == Door::lt && p.alpha == 0 && p.beta == 1 && (p.c_apart || p.epilogue != CUBLASLT_EPILOGUE_DEFAULT);
+  // cuBLASLt 13.1 can take this for a call that changes nothing, though it has a C of its own or an epilogue. It does
+  // so only in its kernels for a vector.
+  const bool cublas_may_err = p.door == Door::lt && std::min(p.m, p.n) == 1 && p.alpha == 0 && p.beta == 1 &&
+                              (p.c_apart || p.epilogue != CUBLASLT_EPILOGUE_DEFAULT);
   return {p.function(),
           p.description(),
           p.valid,

@@ -4,23 +4,16 @@
 
 #include "kernels/gpus/builtin_profiles.h"
 #include "shim/policy/builtin_rules.h"
+#include "tests/unit/plans/shapes.h"
 
 namespace gemmshim {
 namespace {
 
 const DeviceInfo kAda = describe_device("NVIDIA GeForce RTX 4090", 89, 128);
-constexpr std::size_t kGiB = std::size_t{1} << 30;
-
-std::int64_t any_size(int most_bits) {
-  const auto up_to = [](std::int64_t most) {
-    return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(std::int64_t{1}, most + 1));
-  };
-  return up_to(std::int64_t{1} << up_to(most_bits));
-}
 
 GemmProblem any_product() {
   return in_type(*rc::gen::element(Type::f32, Type::c32),
-                 {.m = any_size(14), .n = any_size(14), .k = any_size(22), .batch = any_size(4)});
+                 {.m = up_to_bits(14), .n = up_to_bits(14), .k = up_to_bits(22), .batch = up_to_bits(4)});
 }
 
 RC_GTEST_PROP(Fp32Staged, FitsTheSharedMemoryOfEveryGpuAndHasCounters, ()) {

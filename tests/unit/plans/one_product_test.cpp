@@ -3,22 +3,16 @@
 #include <rapidcheck/gtest.h>
 
 #include "kernels/gpus/builtin_profiles.h"
+#include "tests/unit/plans/shapes.h"
 
 namespace gemmshim::one_product {
 namespace {
 
-// Of any magnitude up to 2^bits.
-std::int64_t size_from(std::int64_t least, int bits) {
-  const auto below = [](auto end) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange({}, end)); };
-  return least + below(std::int64_t{2} << below(bits));
-}
-
 template <class Model>
 void check_every_plan(const Model& model) {
-  const GemmProblem problem{
-      .m = size_from(1, 15), .n = size_from(1, 15), .k = size_from(1, 18), .batch = size_from(1, 3)};
-  const auto cap = static_cast<std::size_t>(size_from(0, 36));
-  for_each_plan(model, problem, {90, static_cast<int>(size_from(1, 7))}, [&](const auto& plan) {
+  const GemmProblem problem{.m = up_to_bits(15), .n = up_to_bits(15), .k = up_to_bits(18), .batch = up_to_bits(3)};
+  const auto cap = static_cast<std::size_t>(up_to_bits(36) - 1);
+  for_each_plan(model, problem, {90, static_cast<int>(up_to_bits(7))}, [&](const auto& plan) {
     RC_ASSERT(plan.slices <= steps_of(problem.k));
     RC_ASSERT(panel_under(kUsualScratch, problem, plan).has_value());
     const std::optional<GemmProblem> panel = panel_under(cap, problem, plan);
@@ -35,7 +29,7 @@ RC_GTEST_PROP(OneProduct, HasAStepForEachSliceAndACounterForEachWarpUnderAnyCap,
 
 RC_GTEST_PROP(Tf32Packing, HoldsAWholeLineAtOnceWhereAClusterCan, ()) {
   using namespace tf32_wgmma;
-  const std::int64_t k = size_from(128, 18);
+  const std::int64_t k = 128 - 1 + up_to_bits(18);
   const Packing chosen = packing(k);
   RC_ASSERT(chosen.warps > 0 && chosen.warps <= kMostPackWarps);
   for (const Strip& strip : {chosen.along_k, chosen.across_k}) {
