@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-namespace gemmshim {
+#include "shim/config/scratch_cap.h"
 
-inline constexpr std::size_t kDefaultScratchCap = std::size_t{1024} << 20;
+namespace gemmshim {
 
 inline constexpr std::string_view kVariablePrefix = "GEMMSHIM_";
 

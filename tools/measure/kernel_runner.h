@@ -7,7 +7,7 @@
 
 #include "kernels/launch.h"
 #include "kernels/registry.h"
-#include "shim/config/options.h"
+#include "shim/config/scratch_cap.h"
 #include "tools/measure/cuda.h"
 
 namespace gemmshim {

@@ -159,14 +159,7 @@ TEST_P(HeavySharedOperand, OfATriangleByItsOwnColumnsHasTheSameBitsInWindows) {
   KernelRunner runner;
   const Kernel<Level3Problem>& kernel = *find_kernel<Level3Problem>(GetParam().kernel);
   for (const auto& [type, megabytes] : {std::pair(Type::f32, 150U), std::pair(Type::c32, 510U)}) {
-    const Level3Problem shape{.routine = Level3::trmm,
-                              .type = type,
-                              .m = 8192,
-                              .n = 4096,
-                              .a{.type = type, .op = op_of(true, is_complex(type))},
-                              .b{.type = type},
-                              .c{.type = type}};
-    Level3Operands operands({.problem = with_dense_layout(shape)});
+    Level3Operands operands({.problem = level3_call("trmm", type, is_complex(type) ? "LLCN" : "LLTN", 8192, 4096, 0)});
     Level3Problem shared = operands.problem();
     shared.b.data = shared.a.data;
     enqueue(shared);

@@ -29,7 +29,7 @@ RC_GTEST_PROP(OneProduct, HasAStepForEachSliceAndACounterForEachWarpUnderAnyCap,
 
 RC_GTEST_PROP(Tf32Packing, HoldsAWholeLineAtOnceWhereAClusterCan, ()) {
   using namespace tf32_wgmma;
-  const std::int64_t k = 128 - 1 + up_to_bits(18);
+  const std::int64_t k = 127 + up_to_bits(18);
   const Packing chosen = packing(k);
   RC_ASSERT(chosen.warps > 0 && chosen.warps <= kMostPackWarps);
   for (const Strip& strip : {chosen.along_k, chosen.across_k}) {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <type_traits>
 
-#include "shim/config/options.h"
+#include "shim/config/scratch_cap.h"
 #include "shim/operations/operations.h"
 #include "tools/gemmshim/calibrate/calibration.h"
 #include "tools/gemmshim/calibrate/draws.h"
