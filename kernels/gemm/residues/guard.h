@@ -24,8 +24,9 @@ static_assert(kLeastOverlap * kLeastOverlap * std::min(kMostSquares<1>, kMostSqu
 inline constexpr double kFlatCosine = 0.73;
 static_assert(2 * kFlatCosine * kFlatCosine - 1 >= kLeastOverlap);
 
-// A line below this could pass only against one with its very shape. It is given up, which often saves the product.
-inline constexpr double kSpreadCosine = 0.25;
+// A line below this overlaps a normal one by 0.8 times as much, and so would pass in few entries, if any. It is given
+// up, which often saves the product, and saves packing the whole other operand for those few.
+inline constexpr double kSpreadCosine = 1.0 / 3;
 
 // A peak is set apart only from a rest that is then likely to pass.
 inline constexpr double kLeastCosineBesidePeak = 0.5;

@@ -35,6 +35,25 @@ __device__ void read_facts(const Panel& panel, const TilePlace& square, SquareFa
   if (threadIdx.x == 0) shared.ungathered_tiles = 0;
 }
 
+// False only if the guard rejects all of the square, which then needs no look at each entry.
+template <int kParts>
+__device__ bool may_accept_some(const Mask* masks, const SquareFacts& shared) {
+  const auto both_operands_have = [&](unsigned flag) {
+    const auto has = [&](unsigned flags) {
+      return (flags & (flag | LineFacts::kWild)) == flag &&
+             (flags & (LineFacts::kHasReal | LineFacts::kHasImaginary)) != 0;
+    };
+    const bool of_a = __syncthreads_or(has(shared.flags[0][threadIdx.x])) != 0;
+    return __syncthreads_or(has(shared.flags[1][threadIdx.x])) != 0 && of_a;
+  };
+  if (both_operands_have(LineFacts::kFlat) || both_operands_have(LineFacts::kFixedPoint)) return true;
+  if (!both_operands_have(LineFacts::kSpread)) return false;
+  unsigned overlaps = 0;
+  for (int share = threadIdx.x; share < kShares; share += kThreads)
+    overlaps |= masks[0].of_share[share] | masks[kParts - 1].of_share[share];
+  return __syncthreads_or(overlaps != 0) != 0;
+}
+
 template <int kSide>
 __device__ RejectedTile tile_at(int square, int row, int column, int depth, const SquareFacts& shared) {
   const auto span_of = [&](int operand, int tile) {
@@ -74,8 +93,9 @@ __global__ __launch_bounds__(kThreads) void residue_judge(const __grid_constant_
   bool any_accepted = false;
   bool any_rejected = false;
   TileSet ungathered_tiles = 0;
+  const int shares = may_accept_some<kParts>(masks, shared) ? kShares : 0;
 #pragma unroll 2
-  for (int share = threadIdx.x; share < kShares; share += kThreads) {
+  for (int share = threadIdx.x; share < shares; share += kThreads) {
     const unsigned real_overlaps = masks[0].of_share[share];
     const unsigned imaginary_overlaps = masks[kParts - 1].of_share[share];
     unsigned rejected = 0;

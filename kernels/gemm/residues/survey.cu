@@ -2,8 +2,11 @@
 //
 // A line's sums are split into the same chains whichever way it lies in memory, so that its facts do not depend on
 // that.
+#include <numbers>
+
 #include "kernels/gemm/residues/guard.h"
 #include "kernels/gemm/residues/passes.cuh"
+#include "kernels/ptx/opaque.cuh"
 
 namespace gemmshim::residues {
 namespace {
@@ -14,8 +17,10 @@ constexpr int kLines = 128 / sizeof(T);  // of a block
 
 // The exponent of a non-zero number's last set bit. That of a subnormal one is one too low, which does no harm.
 __device__ __forceinline__ int grid_of(double x) {
-  const auto bits = static_cast<std::uint64_t>(__double_as_longlong(x));
-  return static_cast<int>(bits >> 52 & 0x7ff) + __ffsll(bits | std::uint64_t{1} << 52) - 1076;
+  const auto low = static_cast<unsigned>(__double2loint(x));
+  const auto high = static_cast<unsigned>(__double2hiint(x));
+  const unsigned word = low != 0 ? low : high | 1U << 20;
+  return static_cast<int>(high >> 20 & 0x7ff) + __popc(~word & (word - 1)) + (low != 0 ? -1075 : 32 - 1075);
 }
 
 // Of some entries.
@@ -26,10 +31,21 @@ struct Norms {
   __device__ Norms operator+(const Norms& other) const {
     return {squares + other.squares, magnitudes + other.magnitudes};
   }
+
+  template <class T>
+  __device__ __forceinline__ Norms with(const T& entry) const {
+    Norms sum = *this;
+#pragma unroll
+    for (int part = 0; part < kParts<T>; ++part) {
+      const double x = part_of(entry, part);
+      sum = {fma(x, x, sum.squares), sum.magnitudes + fabs(x)};
+    }
+    return sum;
+  }
 };
 
 struct Tally {
-  Norms of_peak;  // the largest entry is kept out of the rest, which would be lost beside it
+  Norms of_peak;  // an outsize entry is kept out of the rest, which would be lost beside it
   Norms of_rest;
   int peak = -1;
   int first = kDeepestSlice;
@@ -47,22 +63,44 @@ struct Tally {
     peak = l;
   }
 
-  template <class T>
-  __device__ __forceinline__ void add(const T& entry, int l) {
-    Norms own;
+  // Entries l, l + apart and so on.
+  template <class T, int kCount>
+  __device__ __forceinline__ void add(const T (&entries)[kCount], int l, int apart) {
+    add_norms(entries, l, apart);
+    unsigned set_entries = 0;
 #pragma unroll
     for (int part = 0; part < kParts<T>; ++part) {
-      const double x = part_of(entry, part);
-      own = part == 0 ? Norms{__dmul_rn(x, x), fabs(x)} : Norms{fma(x, x, own.squares), own.magnitudes + fabs(x)};
-      if (((__double2hiint(x) & INT_MAX) | __double2loint(x)) == 0) continue;
-      first = min(first, l);
-      last = l;
-      finest_grid = min(finest_grid, grid_of(x));
-      sum_of_grids += grid_of(x);
-      ++non_zeros;
-      flags |= LineFacts::kHasReal << part;
+      unsigned set = 0;
+#pragma unroll
+      for (int e = 0; e < kCount; ++e) {
+        const double x = part_of(entries[e], part);
+        const bool is_zero = ((__double2hiint(x) & INT_MAX) | __double2loint(x)) == 0;
+        const int grid = grid_of(x);
+        set |= is_zero ? 0 : 1U << e;
+        finest_grid = is_zero ? finest_grid : min(finest_grid, grid);
+        sum_of_grids += is_zero ? 0 : grid;
+      }
+      non_zeros += __popc(set);
+      flags |= set != 0 ? LineFacts::kHasReal << part : 0;
+      set_entries |= set;
     }
-    add_candidate(own, l);
+    if (set_entries == 0) return;
+    first = min(first, l + (__ffs(set_entries) - 1) * apart);
+    last = l + (31 - __clz(set_entries)) * apart;
+  }
+
+  // A peak matters only if it outweighs the rest. So entries that together do not are all added to the rest at once.
+  template <class T, int kCount>
+  __device__ __forceinline__ void add_norms(const T (&entries)[kCount], int l, int apart) {
+    Norms all;
+#pragma unroll
+    for (int e = 0; e < kCount; ++e) all = all.with(entries[e]);
+    if (all.squares <= of_peak.squares + of_rest.squares) {
+      of_rest = of_rest + all;
+    } else {
+#pragma unroll
+      for (int e = 0; e < kCount; ++e) add_candidate(Norms{}.with(entries[e]), l + e * apart);
+    }
   }
 
   __device__ void merge(const Tally& other) {
@@ -121,7 +159,9 @@ __device__ LineFacts facts_from(const Tally& tally, int depth) {
   facts.exponent = static_cast<std::int16_t>(ilogb(kMostSquares<kParts> / packed.squares) >> 1);
   facts.to_magnitude = kMagnitudeRms * rsqrt(packed.squares / (kParts * depth));
   if (cosine_of(packed) >= kFlatCosine) facts.flags |= LineFacts::kFlat;
-  if (cosine_of(packed) >= kSpreadCosine) facts.flags |= LineFacts::kSpread;
+  // Real data in a complex matrix is as spread as in a real one.
+  const bool lacks_a_part = __popc(tally.flags) < kParts;
+  if (cosine_of(packed) * (lacks_a_part ? std::numbers::sqrt2 : 1) >= kSpreadCosine) facts.flags |= LineFacts::kSpread;
   // Widened floats may be integers too, but only by luck: some lines would pass, and give most tiles both verdicts.
   const bool shares_grid = tally.non_zeros < 32 || tally.sum_of_grids <= (tally.finest_grid + 4) * tally.non_zeros;
   if (shares_grid && tally.finest_grid + facts.exponent >= 0) facts.flags |= LineFacts::kFixedPoint;
@@ -160,15 +200,14 @@ __global__ __launch_bounds__(kThreads, 2) void residue_survey(const __grid_const
   Tally tally;
   if (const int depth = depth_to_sum<T>(panel.gemm); depth > 0 && line < panel.lines(operand)) {
     const T* entry = matrix_of<T>(view, panel.gemm.pointer_arrays, batch) + view.index(line, chain);
-    const std::uint32_t apart = view.along_k ? 1 : view.ld;
+    const std::uint32_t apart = ptx::opaque(view.along_k ? 1 : view.ld);
 #pragma unroll 1
     for (int l = chain; l < depth; l += kInFlight * kChains, entry = lines_on(entry, kInFlight * kChains, apart)) {
       T entries[kInFlight];
 #pragma unroll
       for (int e = 0; e < kInFlight; ++e)
         entries[e] = l + e * kChains < depth ? *lines_on(entry, e * kChains, apart) : T{};
-#pragma unroll
-      for (int e = 0; e < kInFlight; ++e) tally.add(entries[e], l + e * kChains);
+      tally.add(entries, l, kChains);
     }
   }
   tallies[own][chain] = tally;
