@@ -76,7 +76,8 @@ BenchOptions parse_bench_options(int argc, char** argv) {
   app.add_flag("--graph", options.graph,
                "Time products as replays of CUDA graphs, so that the host's time does not count")
       ->excludes("--each-kernel");
-  app.add_flag("--cpu", options.cpu, "Add OpenBLAS's time on the CPU")->excludes("--c32", "--c64", "--f16", "--bf16");
+  app.add_flag("--cpu", options.cpu, "Add OpenBLAS's time on the CPU")
+      ->excludes("--c32", "--c64", "--f16", "--bf16", "--f16-f32", "--bf16-f32");
   app.add_flag("--only-routed", options.only_routed, "Leave out the products and level-3 calls that the shim forwards")
       ->excludes("--each-kernel");
   app.add_flag("--quick", options.quick,

@@ -59,8 +59,8 @@ Row measure(Bench& bench, const GemmProblem& shape, const Data& data) {
   const auto k = static_cast<double>(shape.k);
   const auto batch = static_cast<double>(shape.batch);
   const double flops = GemmCall{.problem = shape}.work().flops;
-  const double entries = ((m + n) * k + m * n * (may_read_c(shape) ? 2 : 1)) * batch;
-  const double bytes = entries * static_cast<double>(bytes_of(shape.a.type));
+  const double bytes = batch * ((m + n) * k * static_cast<double>(bytes_of(shape.a.type)) +
+                                m * n * static_cast<double>(bytes_of(shape.d.type)) * (may_read_c(shape) ? 2 : 1));
   if (bench.options.only_routed && decision_on(bench, shape).kernel == nullptr) return {.left_out = true};
 
   GemmOperands operands({shape}, data);

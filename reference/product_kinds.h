@@ -11,12 +11,15 @@ namespace gemmshim {
 struct ProductKind {
   std::string_view name;
   std::string_view description;
-  Type type;  // of the matrices
+  Type type;  // of A and B
   bool allows_tf32 = false;
+  bool fp32_result = false;  // C, D and the bias are, though A and B have 16 bits
 
   [[nodiscard]] constexpr GemmProblem applied_to(GemmProblem problem) const {
     problem.allows_tf32 = allows_tf32;
-    return is_half(type) ? in_half(type, problem) : in_type(type, problem);
+    problem = is_half(type) ? in_half(type, problem) : in_type(type, problem);
+    if (fp32_result) problem.c.type = problem.d.type = problem.bias.type = Type::f32;
+    return problem;
   }
 };
 
@@ -28,6 +31,8 @@ inline constexpr std::array kProductKinds{
     ProductKind{"tf32", "SGEMM with TF32 allowed", Type::f32, true},
     ProductKind{"f16", "FP16 matrices, summed in FP32", Type::f16},
     ProductKind{"bf16", "BF16 matrices, summed in FP32", Type::bf16},
+    ProductKind{"f16-f32", "FP16 operands and an FP32 result", Type::f16, false, true},
+    ProductKind{"bf16-f32", "BF16 operands and an FP32 result", Type::bf16, false, true},
 };
 
 // Null if there is none of that name.
@@ -41,8 +46,11 @@ constexpr const ProductKind* find_product_kind(std::string_view name) {
 // TF32 counts only with real matrices, as no kernel makes use of it with others.
 constexpr const ProductKind& kind_of(const GemmProblem& problem) {
   const Type type = is_half(problem.a.type) ? problem.a.type : problem.type;
+  const bool fp32_result = is_half(type) && problem.d.type == Type::f32;
   for (const ProductKind& kind : kProductKinds) {
-    if (kind.type == type && kind.allows_tf32 == (problem.allows_tf32 && type == Type::f32)) return kind;
+    if (kind.type == type && kind.fp32_result == fp32_result &&
+        kind.allows_tf32 == (problem.allows_tf32 && type == Type::f32))
+      return kind;
   }
   return kProductKinds[0];
 }

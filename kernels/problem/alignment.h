@@ -8,7 +8,8 @@
 
 namespace gemmshim {
 
-// cuBLAS's fastest kernels need every column of A, B and D to start on a multiple of this.
+// cuBLAS's fastest kernels need every column of A, B and D to start on a multiple of this. It counts D's
+// entries as if they had A's size: an FP32 result of halves is slow with 4100 rows.
 inline constexpr std::int64_t kVendorAlignmentBytes = 16;
 
 // The largest power of two that divides the three leading dimensions, in entries of at most those bytes.

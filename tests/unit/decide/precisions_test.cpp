@@ -86,6 +86,18 @@ TEST_F(Routes, WithNoScratchALargeCallGoesToCublasAndSaysWhy) {
   EXPECT_EQ(outcome(zgemm), "cuBLAS no_memory fp64");
 }
 
+TEST_F(Routes, AnFp32ResultOfHalvesNeedsTheirAlignment) {
+  const auto with_rows = [](std::int64_t rows) {
+    GemmCall call = typed(Type::bf16, sgemm(rows, 4096, 4096));
+    call.problem.a.op = Op::transpose;
+    call.problem.a.ld = call.problem.b.ld = 4096;
+    call.problem.c.type = call.problem.d.type = Type::f32;
+    return call;
+  };
+  EXPECT_EQ(outcome(with_rows(4104)), "cuBLAS vendor_faster bf16");
+  EXPECT_EQ(outcome(with_rows(4100)), "half_wgmma faster bf16");
+}
+
 TEST_F(Routes, AutoTakesHalfPrecisionOnlyWhereALeadingDimensionIsUnaligned) {
   EXPECT_EQ(outcome(unaligned), "half_wgmma faster bf16");
   EXPECT_EQ(outcome(typed(Type::f16, unaligned)), "half_wgmma faster fp16");

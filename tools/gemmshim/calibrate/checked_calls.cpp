@@ -39,7 +39,7 @@ std::vector<GemmProblem> products_for_the_promise() {
           product("c64", "CN", 300, 270, 333),    product("f64", "NN", 8, 8, 8, 2000),
           product("f64", "TN", 100, 100, 100),    product("f64", "NT", 530, 400, 600),
           product("tf32", "NT", 1200, 1030, 700), product("f16", "TN", 1001, 600, 700),
-          product("bf16", "NT", 601, 1000, 333)};
+          product("bf16", "NT", 601, 1000, 333),  product("f16-f32", "NN", 601, 500, 1100)};
 }
 
 std::vector<GemmProblem> products_for_the_bits() {
@@ -48,7 +48,8 @@ std::vector<GemmProblem> products_for_the_bits() {
           product("f32", "NN", 12, 12, 12, 500),   product("f32", "TN", 3000, 1, 900),
           product("f32", "NN", 3000, 11, 900),     product("f64", "TN", 70, 70, 300),
           product("f64", "NT", 600, 600, 600),     product("c64", "NT", 6, 6, 6, 300),
-          product("tf32", "TN", 900, 900, 1100),   product("bf16", "TN", 901, 901, 700)};
+          product("tf32", "TN", 900, 900, 1100),   product("bf16", "TN", 901, 901, 700),
+          product("bf16-f32", "NT", 601, 601, 700)};
 }
 
 std::vector<Level3Problem> level3_calls_for(Family family) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "kernels/gpus/vendor_model.h"
 #include "reference/product_kinds.h"
@@ -70,7 +71,8 @@ Drawn<GemmProblem> draw_tf32(const Random& draw) {
 
 // Padding takes away the alignment of those that have it, since `auto` takes no others.
 Drawn<GemmProblem> draw_half(const Random& draw) {
-  const GemmProblem problem = in_half(draw[-1].one_in(2) ? Type::f16 : Type::bf16, often_large(draw));
+  const std::string kind = std::string(draw[-1].one_in(2) ? "f16" : "bf16") + (draw[-4].one_in(3) ? "-f32" : "");
+  const GemmProblem problem = find_product_kind(kind)->applied_to(often_large(draw));
   return {has_aligned_lds(problem) ? with_dense_layout(problem, 1 << draw[-3].between(0, 2)) : problem, "half"};
 }
 
