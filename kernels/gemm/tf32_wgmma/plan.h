@@ -43,10 +43,12 @@ struct Plan : Division {
   static constexpr std::size_t own_bytes(const Tiling& tiling) { return GuardLayout(tiling).end; }
 
   // cuBLAS's error on sums of one sign falls as it divides k, which it does where it has few tiles. Its kernels for
-  // unaligned operands divide it further, and up to more tiles.
+  // unaligned operands divide it further, and up to more tiles. It takes those for columns that end unaligned too.
   static constexpr int longest_block(const GemmProblem& problem) {
     const std::int64_t tiles = Tiling(problem).tiles;
-    if (!has_aligned_lds(problem)) return tiles <= 200 ? 512 : 1024;
+    const bool whole_vectors = are_aligned(problem.a.transposed() ? problem.k : problem.m,
+                                           problem.b.transposed() ? problem.n : problem.k, problem.m, Type::f32);
+    if (!has_aligned_lds(problem) || !whole_vectors) return tiles <= 200 ? 512 : 1024;
     return tiles <= 32 ? 512 : tiles <= 66 ? 2048 : 8192;
   }
 

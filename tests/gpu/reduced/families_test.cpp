@@ -27,8 +27,16 @@ TEST_P(HeavyReducedFamilies, KeepThePromiseInEveryLayout) {
 // Tensor cores truncate as they add, so on sums of one sign the error follows the length of a slice. Some of these
 // lines are also too long for packing to hold.
 TEST_P(HeavyReducedFamilies, KeepThePromiseWhereCublasMayDivideK) {
-  for (const GemmCase& gemm : {dense_case("NT", 768, 3072, 8192), dense_case("TN", 1536, 1536, 16384),
-                               dense_case("NN", 640, 640, 50257), dense_case("NN", 2049, 2048, 2047)}) {
+  const auto with_aligned_lds = [](GemmCase gemm) {
+    for (Matrix* matrix : {&gemm.problem.a, &gemm.problem.b, &gemm.problem.c, &gemm.problem.d}) {
+      matrix->stride = matrix->stride / matrix->ld * round_up(matrix->ld, 8);
+      matrix->ld = round_up(matrix->ld, 8);
+    }
+    return gemm;
+  };
+  for (const GemmCase& gemm :
+       {dense_case("NT", 768, 3072, 8192), dense_case("TN", 1536, 1536, 16384), dense_case("NN", 640, 640, 50257),
+        dense_case("NN", 2049, 2048, 2047), with_aligned_lds(dense_case("NT", 2049, 2049, 8191))}) {
     GemmOperands operands(GetParam().applied_to(gemm));
     const Contender kernel = GetParam().contender(operands.problem());
     for (const Family family : {Family::uniform, Family::softmax, Family::gaussian_kernel, Family::graded})
