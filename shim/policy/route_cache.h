@@ -40,8 +40,8 @@ constexpr std::uint64_t packed(Flags... flags) {
   return std::bit_cast<std::uint64_t>(std::array<std::uint8_t, 8>{static_cast<std::uint8_t>(flags)...});
 }
 
-// A key holds no whole leading dimension, and kernels decline one that needs more than 32 bits in its real form.
-constexpr bool have_short_lds(const auto&... matrices) { return (matrices.ld | ...) >> 31 == 0; }
+// A key holds no whole leading dimension, and kernels decline some from 2^30 on.
+constexpr bool have_short_lds(const auto&... matrices) { return (matrices.ld | ...) >> 30 == 0; }
 
 // Each is empty if the choice is not to be remembered. The bindings name every
 // field, so a new one does not compile until it is put in the key or left out on purpose.
@@ -51,7 +51,10 @@ inline std::optional<ProblemKey> problem_key(const GemmProblem& problem) {
   const Demand demand = demand_of(problem);
   // Only in TF32 and in half precision does cuBLAS's time follow the leading dimensions.
   const int alignment = (allows_tf32 && a.type == Type::f32) || is_half(a.type) ? ld_alignment(problem) : 0;
-  const std::uint8_t variant = 4 * alignment + (d.type != type ? 2 : 0) + (aux.data != nullptr ? 1 : 0);
+  // A GELU's product is planned with the auxiliary output for its D.
+  const bool aligned_with_aux = alignment != 0 && aux.data != nullptr && are_aligned(a.ld, b.ld, aux.ld, a.type);
+  const std::uint8_t variant =
+      (aligned_with_aux ? 64 : 0) + 4 * alignment + (d.type != type ? 2 : 0) + (aux.data != nullptr ? 1 : 0);
   return ProblemKey{m,
                     n,
                     k,

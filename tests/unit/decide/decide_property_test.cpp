@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cfenv>
+#include <set>
 
 #include "shim/policy/forwarded_calls.h"
 #include "tests/unit/decide/calls.h"
@@ -179,6 +180,33 @@ RC_GTEST_PROP(RememberedChoice, IsTheFreshOneWhateverCallsCameBefore, ()) {
                 cached.fit.estimated_us == fresh.fit.estimated_us && cached.beats_vendor == fresh.beats_vendor &&
                 cached.short_of_scratch == fresh.short_of_scratch);
     }
+  }
+}
+
+TEST(RememberedPlan, FollowsTheAlignmentOfAProductIntoItsAuxiliaryOutput) {
+  static const float kEntry = 0;
+  GemmProblem problem = allowing_tf32(sgemm(4096, 4096, 8192).problem, true);
+  problem.activation = Activation::gelu;
+  problem.d.ld = 4097;
+  problem.aux = {.data = &kEntry, .ld = 4096};
+  const KernelLimits limits{.scratch_cap = kDefaultScratchCap};
+  std::set<int> blocks;
+  for (const std::int64_t ldb : {8192, 8193}) {
+    problem.b.ld = ldb;
+    const auto block_of = [](const auto& choice) {
+      return choice.fit.plan.template as<tf32_wgmma::Plan>().block_steps;
+    };
+    EXPECT_EQ(block_of(choose(problem, kH100, limits, nullptr)), block_of(choose_kernel(problem, kH100, limits)));
+    blocks.insert(block_of(choose_kernel(problem, kH100, limits)));
+  }
+  EXPECT_EQ(blocks.size(), 2);
+}
+
+TEST(RememberedPlan, OfLevel3IsNotThatOfACallWithAHugeLeadingDimension) {
+  Level3Problem solve{.routine = Level3::trsm, .m = 4097, .n = 8, .a{.ld = 4097}};
+  for (const std::int64_t ld : {2'000'000'000, 4097, 2'000'000'000}) {
+    solve.b.ld = solve.c.ld = ld;
+    EXPECT_EQ(choose(solve, kH100, {.scratch_cap = kDefaultScratchCap}, nullptr).kernel != nullptr, ld == 4097);
   }
 }
 
