@@ -22,9 +22,9 @@
   ROW(algorithm_named,       "the application named a cuBLAS algorithm before Ampere, or one that the shim does not know") \
   ROW(sm_count_target,       "the application set an SM count target") \
   ROW(invalid_call,          "an argument is invalid, so cuBLAS gives its own status") \
-  ROW(empty_call,            "a size of 0, or a non-positive increment, leaves nothing to compute") \
+  ROW(empty_call,            "a size of 0, a non-positive increment, or alpha 0 with beta 1 leaves nothing to compute") \
   ROW(data_type,             "no kernel works in the call's types") \
-  ROW(entry_point,           "grouped, 3m and Xt calls are only logged") \
+  ROW(entry_point,           "grouped and Xt calls are only logged") \
   ROW(lt_attribute,          "an Lt descriptor holds an attribute or a value that no kernel implements") \
   ROW(operand_layout,        "operands are misaligned, run backwards, or share memory with the result") \
   ROW(architecture,          "no kernel is built for this GPU, or none passed its calibration") \

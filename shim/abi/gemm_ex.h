@@ -23,7 +23,9 @@ Status gemm_mixed(const Site& site, cublasHandle_t handle, cublasOperation_t tra
                                 beta,
                                 typed_operand(c, c_type, ldc),
                                 {},
-                                CUBLAS_COMPUTE_32F};
+                                CUBLAS_COMPUTE_32F,
+                                kNotTaken,
+                                static_cast<int>(data_type_of<T>())};
   return intercept(site, arguments, [&](const Delivery& delivery) {
     return delivery.call(delivery.handle(handle), transa, transb, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta,
                          c, c_type, ldc);

@@ -39,6 +39,7 @@ struct GemmArguments {
   // Not std::optional, which has the compiler clear the whole structure first, at a tenth of a forwarded call's cost.
   int compute_type = kNotTaken;
   int algorithm = kNotTaken;
+  int scalar_type = kNotTaken;  // where the name fixes it, but not the types of the matrices
 };
 
 struct GemvArguments {

@@ -49,6 +49,13 @@ bool has_valid_sizes(const GemmProblem& problem) {
          holds_rows(problem.d, problem.m);
 }
 
+// BLAS's quick return. Writing 1 x C back would turn -0 into 0, and a complex Inf into NaN.
+bool leaves_c_alone(const GemmCall& call) {
+  const GemmProblem& p = call.problem;
+  return call.api != Api::lt && call.scalars_known && p.beta.real == 1 && p.beta.imag == 0 &&
+         (p.k == 0 || !p.alpha.may_be_nonzero());
+}
+
 bool has_plain_layout(const GemmProblem& problem) {
   const auto is_plain = [&](const Matrix& matrix) {
     const std::int64_t alignment = problem.pointer_arrays ? std::int64_t{sizeof(void*)} : bytes_of(matrix.type);
@@ -127,6 +134,7 @@ void finish_product(GemmCall& call, const void* alpha, const void* beta, bool re
   problem.type = complex ? (wide ? Type::c64 : Type::c32) : (wide ? Type::f64 : Type::f32);
   const bool readable = read_scalars(call, alpha, beta);
   obstruct_if(!readable || !has_kernel_types(call), call, Reason::data_type);
+  obstruct_if(leaves_c_alone(call), call, Reason::empty_call);
   obstruct_if(!call.obstacle && !has_plain_layout(problem), call, Reason::operand_layout);
 }
 

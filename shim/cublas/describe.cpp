@@ -92,6 +92,9 @@ GemmCall describe(const Site& site, const GemmArguments& arguments) {
   place(problem.d, arguments.c, arguments.batch);
 
   obstruct_if(call.api == Api::xt, call, Reason::entry_point);
+  const bool unlike_scalars = arguments.scalar_type != kNotTaken &&
+                              is_complex(static_cast<Type>(arguments.scalar_type)) != is_complex(arguments.c.type);
+  obstruct_if(unlike_scalars, call, Reason::invalid_call);
   finish_product(call, arguments.alpha, arguments.beta);
   obstruct_if(call.algorithm && !is_known_algorithm(*call.algorithm, call.cublas_release), call,
               Reason::algorithm_named);

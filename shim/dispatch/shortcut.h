@@ -27,7 +27,8 @@ std::uint64_t fingerprint_with(Hash hash, const Operands&... operands) {
 
 // The bindings name every argument, so a new one does not compile until it is hashed or left out on purpose.
 inline std::uint64_t fingerprint_of(const Site& site, const GemmArguments& given) {
-  const auto& [api, handle, transa, transb, m, n, k, alpha, a, b, beta, c, batch, compute_type, algorithm] = given;
+  const auto& [api, handle, transa, transb, m, n, k, alpha, a, b, beta, c, batch, compute_type, algorithm,
+               scalar_type] = given;
   return fingerprint_with(Hash().add(site.symbol, transa, transb, m, n, k, batch.count, compute_type, algorithm), a, b,
                           c);
 }

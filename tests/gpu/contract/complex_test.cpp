@@ -100,6 +100,31 @@ TEST_F(ComplexCalls, ByThePlainExAndLegacyNames) {
       [&] { cublasCgemm('c', 'n', kSide, kSide, kSide, kAlpha, a(), kSide, b(), kSide, kBeta, c(), kSide); });
 }
 
+TEST_F(ComplexCalls, AreRefusedByAnExNameWhoseScalarsAreOfTheOtherKind) {
+  EXPECT_EQ(cublasCgemmEx(handle_.get(), kPlain, kPlain, kSide, kSide, kSide, &kAlpha, a(), CUDA_R_32F, kSide, b(),
+                          CUDA_R_32F, kSide, &kBeta, c(), CUDA_R_32F, kSide),
+            CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(cublasSgemmEx(handle_.get(), kPlain, kPlain, kSide, kSide, kSide, &kAlpha.x, a(), CUDA_C_32F, kSide, b(),
+                          CUDA_C_32F, kSide, &kBeta.x, c(), CUDA_C_32F, kSide),
+            CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(finished_calls().size(), 2);
+}
+
+TEST_F(ComplexCalls, WithNothingToAddLeaveEveryBitOfC) {
+  const cuComplex zero{0, 0};
+  const cuComplex one{1, 0};
+  const std::array<float, 4> before{INFINITY, 0, -0.0F, -0.0F};
+  for (const auto& [alpha, k] : {std::pair(zero, kSide), std::pair(one, 0)}) {
+    copy_to_device(c(), before.data(), sizeof before);
+    must(cublasCgemm_v2(handle_.get(), kPlain, kPlain, kSide, kSide, k, &alpha, a(), kSide, b(), kSide, &one, c(),
+                        kSide));
+    const std::vector<float> after = download(reinterpret_cast<const float*>(c()), before.size());
+    for (std::size_t e = 0; e < before.size(); ++e)
+      EXPECT_EQ(std::bit_cast<std::uint32_t>(after[e]), std::bit_cast<std::uint32_t>(before[e])) << k;
+  }
+  EXPECT_EQ(finished_calls().size(), 2);
+}
+
 TEST_F(ComplexCalls, ByThe3mNames) {
   expect_routed_and_exact([&] {
     must(cublasCgemm3m(handle_.get(), kAdjoint, kPlain, kSide, kSide, kSide, &kAlpha, a(), kSide, b(), kSide, &kBeta,

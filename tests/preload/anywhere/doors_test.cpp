@@ -54,10 +54,10 @@ TEST(Doors, ARoutedLegacyCallClearsTheErrorAndFollowsTheStream) {
 
 TEST(Doors, WhatTheApplicationChoseIsLeftToCublas) {
   const Logged run = run_steps({"gemm_ex_algorithm=50", "lt_attribute=15", "lt_attribute=5", "sgemm_in_place",
-                                "sgemm_m=0", "dasum=0", "sm_target=16", "sgemm"},
+                                "sgemm_m=0", "sgemm_adding_nothing", "dasum=0", "sm_target=16", "sgemm"},
                                {{"GEMMSHIM_MODE", "custom"}});
   EXPECT_THAT(run.calls({"reason"}), ElementsAre("algorithm_named", "sm_count_target", "lt_attribute", "operand_layout",
-                                                 "empty_call", "empty_call", "sm_count_target"));
+                                                 "empty_call", "empty_call", "empty_call", "sm_count_target"));
   EXPECT_THAT(run.calls({"route"}), Each("vendor"));
 }
 

@@ -306,6 +306,12 @@ std::map<std::string_view, void (*)(int)> all_steps() {
          print(sgemm(handle, side));
          cublasDestroy_v2(handle);
        }},
+      {"sgemm_adding_nothing",
+       [](int) {
+         print(multiply([](float* a, float* b, float* c) {
+           return cublasSgemm_v2(shared_handle(), kN, kN, side, side, side, &kZero, a, side, b, side, &kOne, c, side);
+         }));
+       }},
       {"sgemm_in_place",
        [](int) {
          print(multiply([](float* a, float* /*b*/, float* c) {
