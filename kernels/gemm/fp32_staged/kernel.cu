@@ -274,7 +274,7 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
   constexpr int kBandRows = 16;
   const Tile& tile = kTiles[plan.tile];
   const int parts = parts_of(problem.type);
-  const bool swaps = is_swapped(product_of_parts(problem), tile);
+  const bool swaps = swaps_operands(problem, plan);
   const auto [of_a, of_b] = conjugation_of(problem);
   return enqueue_panels(problem, panel_under(launch.scratch_cap, problem, plan), [&](const StridedGemm& panel) {
     const StridedGemm gemm = swaps ? with_swapped_operands(panel) : panel;
@@ -283,7 +283,7 @@ LaunchStatus run(const GemmProblem& problem, const Plan& plan, const Launch& lau
     const Arguments arguments{
         .gemm = gemm,
         .swapped = swaps,
-        .by_vector = (swaps ? problem.m : problem.n) == 1,
+        .by_vector = plan.by_vector != 0,
         .conjugated = swaps ? Conjugation{of_b, of_a} : Conjugation{of_a, of_b},
         .order = {rows, columns, kBandRows},
         .tiles = Divisor(rows * columns * gemm.batch),

@@ -49,7 +49,14 @@ struct Plan {
   int tile = 0;    // in kTiles
   int warps = 1;   // of a block, which take steps of k in turn
   int slices = 1;  // blocks that divide one tile's k
+  int by_vector =
+      0;  // the whole product is real and has a side of 1, so it has no chains; a window's sides do not count
 };
+
+// A vector is always on the tile's short side.
+constexpr bool swaps_operands(const GemmProblem& problem, const Plan& plan) {
+  return plan.by_vector != 0 ? problem.n > 1 : is_swapped(product_of_parts(problem), kTiles[plan.tile]);
+}
 
 // That one warp takes.
 constexpr std::int64_t step_count(std::int64_t k, const Plan& plan) {
@@ -66,7 +73,7 @@ constexpr int floats_of_warp(std::int64_t k, const Plan& plan) {
 constexpr std::size_t scratch_bytes(const GemmProblem& problem, const GemmProblem& panel, const Plan& plan) {
   if (plan.slices == 1) return 0;
   const Tile& tile = kTiles[plan.tile];
-  const std::int64_t tiles = tile_count(product_of_parts(panel), tile, is_swapped(product_of_parts(problem), tile));
+  const std::int64_t tiles = tile_count(product_of_parts(panel), tile, swaps_operands(problem, plan));
   return static_cast<std::size_t>(tiles * plan.slices * tile.sums()) * 2 * sizeof(float);
 }
 
@@ -104,7 +111,7 @@ constexpr double estimated_us(const Model& model, const GemmProblem& given, cons
   const GemmProblem problem = product_of_parts(given);
   const Tile& tile = kTiles[plan.tile];
   const Model::OfTile& costs = model.tiles[plan.tile];
-  const bool swapped = is_swapped(problem, tile);
+  const bool swapped = swaps_operands(given, plan);
   const Sides sides(given, swapped);
   const std::int64_t tiles = tile_count(problem, tile, swapped);
   const double steps = real(step_count(problem.k, plan));
@@ -150,13 +157,14 @@ constexpr void for_each_plan(const Model& /*model*/, const GemmProblem& given, c
     const std::int64_t tiles = tile_count(problem, tile, is_swapped(problem, tile));
     if (tiles > kMostWorkItems) continue;
     const std::int64_t steps = ceil_div(problem.k, tile.step_depth());
-    for (int warps = 1; warps <= kMostWarps && warps < 2 * steps; warps *= 2) offer(Plan{index, warps});
+    for (int warps = 1; warps <= kMostWarps && warps < 2 * steps; warps *= 2) offer(Plan{index, warps, 1, narrow == 1});
     // Blocks divide k where that brings the SMs to so many blocks each.
     int offered = 1;
     for (const int quarters : {1, 2, 4, 8, 12}) {
       const int warps = quarters == 12 ? kMostWarps / 2 : kMostWarps;
       const auto slices = static_cast<int>(std::min(quarters * device.sm_count / 4 / tiles, steps / (2 * warps)));
-      if (slices > offered && tiles <= std::int64_t{kCounterCount}) offer(Plan{index, warps, offered = slices});
+      if (slices > offered && tiles <= std::int64_t{kCounterCount})
+        offer(Plan{index, warps, offered = slices, narrow == 1});
     }
   }
 }

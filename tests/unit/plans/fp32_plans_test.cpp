@@ -38,6 +38,15 @@ RC_GTEST_PROP(Fp32Staged, KeepsLongChainsFromShortSumsAndNarrowResults, ()) {
   });
 }
 
+RC_GTEST_PROP(Fp32Staged, PlansEveryRealProductWithAVectorWithoutChains, ()) {
+  using namespace fp32_staged;
+  const GemmProblem problem = shape(up_to_bits(4), up_to_bits(4), 4096);
+  const Plan plan = search(kHopperModels.fp32_staged, problem, kAda).plan;
+  RC_ASSERT((plan.by_vector != 0) == (std::min(problem.m, problem.n) == 1));
+  RC_ASSERT(plan.by_vector == 0 ||
+            (plan.tile == kVectorTile && (swaps_operands(problem, plan) ? problem.m : problem.n) == 1));
+}
+
 RC_GTEST_PROP(PortableKernels, TakeEveryProductOfFloatsWithoutSplittingAndHeedATurn, ()) {
   const GemmProblem problem = any_product();
   RC_ASSERT(std::ranges::any_of(kernels_for<GemmProblem>(), [&](const GemmKernel& kernel) {
