@@ -1,9 +1,11 @@
 #include "shim/device/run_kernel.h"
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <optional>
 
+#include "kernels/gemm/common/panels.h"
 #include "shim/device/context_resources.h"
 #include "shim/device/scratch_release.h"
 
@@ -35,8 +37,10 @@ RunStatus enqueue_with_scratch(const Kernel<Problem>& kernel, Launcher<Problem> 
   launch.scratch_cap = lease.cap;
   launch.counters = reinterpret_cast<std::uint32_t*>(lease.block);
   launch.scratch = reinterpret_cast<void*>(lease.block + kCounterBytes);
+  // The estimate is for the usual panels. Smaller ones leave SMs idle, and must not cost a waiting call its turn.
+  const double expected_us = wanted.estimated_us * std::clamp(real(kUsualScratch) / real(lease.cap), 1.0, 8.0);
   const LaunchStatus status = lease.lane ? turns.launch_in_turn(launcher, problem, launch, *lease.lane, captured,
-                                                                wanted.estimated_us, context.resources->enqueuing_turn)
+                                                                expected_us, context.resources->enqueuing_turn)
                                          : launcher(&problem, &launch);
   lease.finish(request.stream, status == LaunchStatus::enqueued);
   return outcome_of(status);
