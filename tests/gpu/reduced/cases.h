@@ -15,7 +15,6 @@ namespace gemmshim::test {
 
 struct Reduced {
   std::string_view kind;
-  bool f32_result = false;  // of halves
 
   [[nodiscard]] std::string_view kernel_name() const { return kind == "tf32" ? "tf32_wgmma" : "half_wgmma"; }
   [[nodiscard]] const GemmKernel& kernel() const { return *find_kernel<GemmProblem>(kernel_name()); }
@@ -24,7 +23,6 @@ struct Reduced {
     GemmProblem& problem = gemm.problem;
     problem = find_product_kind(kind)->applied_to(problem);
     problem.bias.ld = problem.m;
-    if (f32_result) problem.c.type = problem.d.type = problem.bias.type = Type::f32;
     return gemm;
   }
 
@@ -46,13 +44,13 @@ struct Reduced {
   }
 
   friend std::ostream& operator<<(std::ostream& stream, const Reduced& reduced) {
-    return stream << reduced.kind << (reduced.f32_result ? "_to_f32" : "");
+    for (const char letter : reduced.kind) stream << (letter == '-' ? '_' : letter);  // for a test's name
+    return stream;
   }
 };
 
 inline constexpr Reduced kTf32{"tf32"};
-inline constexpr std::array kEveryKind{kTf32, Reduced{"f16"}, Reduced{"bf16"}, Reduced{"f16", true},
-                                       Reduced{"bf16", true}};
+inline constexpr std::array kEveryKind{kTf32, Reduced{"f16"}, Reduced{"bf16"}, Reduced{"f16-f32"}, Reduced{"bf16-f32"}};
 
 using OfEveryKind = testing::TestWithParam<Reduced>;
 
