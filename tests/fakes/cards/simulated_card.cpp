@@ -110,13 +110,16 @@ calibrate::Timed SimulatedCard::time_of(const ReductionProblem& p, const Reducti
   return {3 + std::max(moving_us, instructions * computing_us(flops, Type::f64, Arithmetic::fma)), kOurHostUs};
 }
 
-calibrate::Verdicts SimulatedCard::check_products(const DeviceInfo& /*device*/) {
+calibrate::Verdicts SimulatedCard::check_products(const DeviceInfo& /*device*/, const calibrate::Tick& tick) {
+  tick();
   calibrate::Verdicts verdicts;
   for (const std::string_view kernel : kernel_names()) verdicts[kernel] = inaccurate.contains(kernel) ? "rule 3" : "";
   return verdicts;
 }
 
-calibrate::Verdicts SimulatedCard::check_others(const DeviceInfo& device) { return check_products(device); }
+calibrate::Verdicts SimulatedCard::check_others(const DeviceInfo& device, const calibrate::Tick& tick) {
+  return check_products(device, tick);
+}
 
 template <class Problem>
 std::vector<calibrate::Timed> SimulatedCard::time_each(const Problem& problem, Entries<Problem> entries) {

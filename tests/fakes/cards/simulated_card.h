@@ -46,8 +46,8 @@ class SimulatedCard final : public calibrate::Card {
 
   double now_seconds() override { return 1e-6 * now_us_; }
   calibrate::Rates rates() override;
-  calibrate::Verdicts check_products(const DeviceInfo& device) override;
-  calibrate::Verdicts check_others(const DeviceInfo& device) override;
+  calibrate::Verdicts check_products(const DeviceInfo& device, const calibrate::Tick& tick) override;
+  calibrate::Verdicts check_others(const DeviceInfo& device, const calibrate::Tick& tick) override;
   std::vector<Timed> time(const GemmProblem& problem, Entries<GemmProblem> entries, const DeviceInfo& device) override;
   std::vector<Timed> time(const Level3Problem& problem, Entries<Level3Problem> entries,
                           const DeviceInfo& device) override;

@@ -152,16 +152,34 @@ TEST(Calibration, LeavesOutAKernelThatFailsACheckOrGoesWrongLater) {
 }
 
 TEST(Calibration, ChecksEveryKernelThatMayRun) {
-  for (const CardRates& rates : {kHopperTwin, kStrongCard, kSlowFp64Card}) {
-    const DeviceInfo device = SimulatedCard(rates).request().device;
-    const GpuProfile untried{.compute_capability = device.compute_capability, .slow_fp64 = device.slow_fp64};
+  struct RealCard {
+    const char* name;
+    int compute_capability, sm_count;
+    double memory_bytes_per_us;
+    bool slow_fp64;
+  };
+  for (const RealCard& card : {RealCard{"H100", 90, 132, 3.1e6, false},
+                               {"H100 PCIe", 90, 114, 1.8e6, false},
+                               {"H20", 90, 78, 3.6e6, true},
+                               {"A100", 80, 108, 1.4e6, false},
+                               {"A100 slice", 80, 14, 0.18e6, false},
+                               {"RTX 4090", 89, 128, 0.9e6, true},
+                               {"B200", 100, 148, 7e6, false},
+                               {"T4", 75, 40, 0.25e6, true}}) {
+    const GpuProfile untried{.compute_capability = card.compute_capability,
+                             .sm_count = card.sm_count,
+                             .memory_bytes_per_us = card.memory_bytes_per_us,
+                             .models = gpu_profiles().front().models,
+                             .slow_fp64 = card.slow_fp64};
     const auto expect_all_take_one = [&]<class Problem>(const std::vector<Problem>& calls) {
       for (const Kernel<Problem>& kernel : kernels_for<Problem>()) {
         const auto takes = [&](const Problem& call) {
+          DeviceInfo device = device_of(untried);
+          if constexpr (std::is_same_v<Problem, Level3Problem>) device = device_to_check_on(device, call);
           return kernel.fit(call, device, kLimits.scratch_cap).accepted();
         };
         EXPECT_EQ(std::ranges::any_of(calls, takes), std::ranges::count(passed_kernels(untried), kernel.name) == 1)
-            << kernel.name << " on " << rates.name;
+            << kernel.name << " on " << card.name;
       }
     };
     expect_all_take_one(products_for_the_promise());

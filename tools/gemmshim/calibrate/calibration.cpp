@@ -50,9 +50,11 @@ Calibration calibrate(Card& card, const Request& request) {
   result.profile = first_draft(request, result.rates);
   for (const std::string& kernel : request.without) result.profile.left_out |= kernel_bit(kernel);
 
-  session.announce("checking the kernels");
-  heed<GemmProblem>(card.check_products(session.device()), session);
-  const Verdicts others = card.check_others(session.device());
+  const Tick tick = [&session, calls = 0]() mutable {
+    session.announce("checking the kernels on call " + std::to_string(++calls));
+  };
+  heed<GemmProblem>(card.check_products(session.device(), tick), session);
+  const Verdicts others = card.check_others(session.device(), tick);
   heed<Level3Problem>(others, session);
   heed<ReductionProblem>(others, session);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -40,6 +41,9 @@ struct Timed {
 // For each kernel that was tried, how it first failed. The text is empty if it passed.
 using Verdicts = std::map<std::string_view, std::string>;
 
+// Called before each call that is checked, as a slow card takes long over them.
+using Tick = std::function<void()>;
+
 class Card {
  public:
   virtual ~Card() = default;
@@ -49,8 +53,8 @@ class Card {
 
   // These hold each eligible kernel to the accuracy promise, and products also to the rules for bits. The second runs
   // on the kernels that passed the first.
-  virtual Verdicts check_products(const DeviceInfo& device) = 0;
-  virtual Verdicts check_others(const DeviceInfo& device) = 0;
+  virtual Verdicts check_products(const DeviceInfo& device, const Tick& tick) = 0;
+  virtual Verdicts check_others(const DeviceInfo& device, const Tick& tick) = 0;
 
   // The problems have no memory, and the first entry is cuBLAS. Nothing comes back if there is too little memory.
   virtual std::vector<Timed> time(const GemmProblem&, std::span<const Entry<GemmProblem>>, const DeviceInfo&) = 0;

@@ -58,4 +58,9 @@ std::vector<Level3Problem> level3_calls_for(Family family) {
           any_level3_call(draw[2], draw[3].one_in(2) ? Type::f64 : Type::c64)};
 }
 
+DeviceInfo device_to_check_on(DeviceInfo device, const Level3Problem& call) {
+  device.slow_fp64 |= is_double(call.type);
+  return device;
+}
+
 }  // namespace gemmshim::calibrate

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "kernels/problem/device.h"
 #include "kernels/problem/operations.h"
 #include "reference/families.h"
 
@@ -17,5 +18,9 @@ std::vector<GemmProblem> products_for_the_bits();
 
 // Each family of data meets other routines and flags.
 std::vector<Level3Problem> level3_calls_for(Family family);
+
+// The GPU that such a call is planned for. With fast FP64, residues would win only in calls that take too long to
+// judge.
+DeviceInfo device_to_check_on(DeviceInfo device, const Level3Problem& call);
 
 }  // namespace gemmshim::calibrate

@@ -86,6 +86,7 @@ void check_bits_on(const GemmCase& gemm, KernelRunner& runner, Verdicts& verdict
 
 void check_level3_on(const Level3Case& call, const Data& data, KernelRunner& runner, Cublas& cublas,
                      Verdicts& verdicts) {
+  if (still_in(runner, call.problem, verdicts).empty()) return;
   Level3Operands operands(call, data);
   const auto errors_of = [&](const std::function<void()>& enqueue, Coverage coverage) {
     operands.restore_output();
@@ -126,16 +127,22 @@ void check_reduction_on(const ReductionProblem& shape, KernelRunner& runner, Cub
 
 }  // namespace
 
-Verdicts RealCard::check_products(const DeviceInfo& device) {
+Verdicts RealCard::check_products(const DeviceInfo& device, const Tick& tick) {
   runner_.assume(device);
   Verdicts promise;
-  for (const GemmProblem& product : products_for_the_promise()) check_promise_on({product}, runner_, cublas_, promise);
+  for (const GemmProblem& product : products_for_the_promise()) {
+    tick();
+    check_promise_on({product}, runner_, cublas_, promise);
+  }
   constexpr std::int64_t kSide = 1024;  // every split kernel takes it
   for (const Chain& chain :
        {orthogonal_chain(kSide, cublas_), banded_stochastic_chain(kSide), dense_stochastic_chain(kSide)})
     check_drift_on(chain, runner_, cublas_, promise);
   Verdicts bits;
-  for (const GemmProblem& product : products_for_the_bits()) check_bits_on({product}, runner_, bits);
+  for (const GemmProblem& product : products_for_the_bits()) {
+    tick();
+    check_bits_on({product}, runner_, bits);
+  }
   // A kernel needs both.
   std::erase_if(promise, [&](const auto& verdict) { return verdict.second.empty() && !bits.contains(verdict.first); });
   for (auto& [kernel, fault] : promise) {
@@ -144,16 +151,18 @@ Verdicts RealCard::check_products(const DeviceInfo& device) {
   return promise;
 }
 
-Verdicts RealCard::check_others(const DeviceInfo& device) {
-  runner_.assume(device);
+Verdicts RealCard::check_others(const DeviceInfo& device, const Tick& tick) {
   Verdicts verdicts;
   for (const FamilyInfo& family : families()) {
     for (const Level3Problem& call : level3_calls_for(family.family)) {
       const Level3Case poisoned{
           .problem = call, .coupling = call.routine == Level3::trmm ? 0 : kWellConditioned, .poisoned = true};
+      tick();
+      runner_.assume(device_to_check_on(device, call));
       check_level3_on(poisoned, {family.family}, runner_, cublas_, verdicts);
     }
   }
+  runner_.assume(device);
   for (const Routine& routine : kRoutines) {
     for (const int n : {1000, 300'007})
       check_reduction_on({.operation = routine.operation, .type = routine.type, .n = n}, runner_, cublas_, verdicts);

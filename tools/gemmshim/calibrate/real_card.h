@@ -18,8 +18,8 @@ class RealCard final : public Card {
 
   double now_seconds() override;
   Rates rates() override;
-  Verdicts check_products(const DeviceInfo& device) override;
-  Verdicts check_others(const DeviceInfo& device) override;
+  Verdicts check_products(const DeviceInfo& device, const Tick& tick) override;
+  Verdicts check_others(const DeviceInfo& device, const Tick& tick) override;
   std::vector<Timed> time(const GemmProblem& shape, std::span<const Entry<GemmProblem>> entries,
                           const DeviceInfo& device) override;
   std::vector<Timed> time(const Level3Problem& shape, std::span<const Entry<Level3Problem>> entries,

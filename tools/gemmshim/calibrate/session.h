@@ -89,7 +89,7 @@ class Session {
   Card& card_;
   const Request& request_;
   Calibration& result_;
-  std::string_view stage_;
+  std::string stage_;
   std::int64_t stages_ = 0;
   double done_ = 0;
 };
