@@ -53,6 +53,7 @@ struct Architectures {
   int newest = std::numeric_limits<int>::max();
   int but_not = 0;
   bool needs_fast_fp64 = false;
+  bool wherever_fp64_is_slow = false;  // even on `but_not`, whose own kernels sum floats in FP64
 
   // For a kernel that sums floats in FP64. It still takes doubles where FP64 is slow, since cuBLAS is as slow with
   // them, and floats on Turing, which has no portable kernel to take them instead.
@@ -61,13 +62,15 @@ struct Architectures {
   [[nodiscard]] constexpr bool suit(const DeviceInfo& device, Type type) const {
     const int capability = device.compute_capability;
     if (needs_fast_fp64 && device.slow_fp64 && capability >= 80 && is_single(type)) return false;
-    return oldest <= capability && capability <= newest && capability != but_not;
+    return oldest <= capability && capability <= newest &&
+           (capability != but_not || (wherever_fp64_is_slow && device.slow_fp64));
   }
 };
 
 inline constexpr Architectures kHopper{90, 90};
 inline constexpr Architectures kFromTuring{75};
 inline constexpr Architectures kPortable{.oldest = 80, .but_not = 90};  // Hopper has kernels of its own
+inline constexpr Architectures kPortableOrSlowFp64{.oldest = 80, .but_not = 90, .wherever_fp64_is_slow = true};
 
 template <class Problem>
 struct Kernel {

@@ -47,6 +47,16 @@ RC_GTEST_PROP(Fp32Staged, PlansEveryRealProductWithAVectorWithoutChains, ()) {
             (plan.tile == kVectorTile && (swaps_operands(problem, plan) ? problem.m : problem.n) == 1));
 }
 
+TEST(PortableKernels, SumFloatsInFp32OnHopperOnlyWhereItsFp64IsSlow) {
+  DeviceInfo h20 = kH200;
+  h20.slow_fp64 = true;
+  for (const char* name : {"fp32_staged", "fp32_dots", "fp32_shallow"}) {
+    const GemmKernel& kernel = *find_kernel<GemmProblem>(name);
+    EXPECT_EQ(eligible(kernel, {.type = Type::f32}, h20), Decline::none) << name;
+    EXPECT_EQ(eligible(kernel, {.type = Type::f32}, kH200), Decline::architecture) << name;
+  }
+}
+
 RC_GTEST_PROP(PortableKernels, TakeEveryProductOfFloatsWithoutSplittingAndHeedATurn, ()) {
   const GemmProblem problem = any_product();
   RC_ASSERT(std::ranges::any_of(kernels_for<GemmProblem>(), [&](const GemmKernel& kernel) {
