@@ -72,7 +72,7 @@ bool set_epilogue(GemmCall& call, const LtOperation& operation) {
   const bool bias_is_plain =
       operation.bias != nullptr && (operation.bias_type == -1 || Type{operation.bias_type} == call.problem.d.type);
   call.problem.aux = operation.aux;
-  const bool has_types = is_half(call.problem.a.type) ? !fusion->aux : call.problem.d.type == Type::f32;
+  const bool has_types = fusion->suits(call.problem.a.type, call.problem.d.type);
   // cuBLASLt refuses either with a row-major D.
   return has_types && (!fusion->bias || (bias_is_plain && !call.row_major)) &&
          (!fusion->aux || (has_valid_aux(call.problem, operation.aux_type) && !call.row_major));

@@ -25,6 +25,11 @@ struct Fusion {
   Activation activation = Activation::none;
   bool bias = false;
   bool aux = false;
+
+  // No kernel has one in FP64 or complex, nor an auxiliary output of halves.
+  [[nodiscard]] constexpr bool suits(Type a, Type d) const {
+    return (activation == Activation::none && !bias) || (is_half(a) ? !aux : d == Type::f32);
+  }
 };
 
 inline constexpr auto kFusions = std::to_array<Fusion>({{1},

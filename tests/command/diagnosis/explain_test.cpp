@@ -29,6 +29,9 @@ TEST(Explain, FollowsTheCallTheGpuAndTheSettings) {
   EXPECT_EQ(answer({large, "--type", "bf16", "--c-type", "f32"}), "vendor bf16 vendor_faster");
   EXPECT_EQ(answer({large, "--type", "i8"}), "vendor int8 data_type");
   EXPECT_EQ(answer({"8x8x8", "--type", "c64", "--transa", "C", "--mode", "custom"}), "custom fp64 mode_custom");
+  EXPECT_THAT(gemmshim({"explain", large, "--type", "c32", "--transa", "C"}).out, HasSubstr(" CN "));
+  EXPECT_EQ(answer({large, "--type", "f64", "--epilogue", "relu_bias"}), "vendor fp64 lt_attribute");
+  EXPECT_EQ(answer({"4097x4096x4096", "--type", "bf16", "--epilogue", "gelu_aux"}), "vendor bf16 lt_attribute");
   EXPECT_EQ(answer({large, "--lda", "4095"}), "vendor fp32 invalid_call");
   EXPECT_EQ(answer({large, "--seq", "3"}, {{"GEMMSHIM_CALLS", "1..2"}}), "vendor fp32 outside_calls");
   EXPECT_EQ(answer({"--op", "asum", "--type", "f64", "1000"}), "custom fp64 faster");

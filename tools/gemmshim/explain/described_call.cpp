@@ -166,6 +166,8 @@ GemmCall DescribedCall::product() const {
   problem.a = pretend_matrix(1, align, problem.m, problem.k, lda, transa != "N");
   problem.b = pretend_matrix(2, align, problem.k, problem.n, ldb, transb != "N");
   problem.c = problem.d = pretend_matrix(3, align, problem.m, problem.n, ldc);
+  problem.a.op = op_of(transa != "N", transa == "C" && is_complex(data));
+  problem.b.op = op_of(transb != "N", transb == "C" && is_complex(data));
   problem = in_type(data, problem);
   problem.c.type = problem.d.type = problem.bias.type = from_name<Type>(c_type).value_or(data);
   set_epilogue(call, from_name<LtEpilogue>(epilogue).value());
@@ -173,6 +175,7 @@ GemmCall DescribedCall::product() const {
   if (is_half(data) && !is_hgemm && !call.compute_type) call.compute_type = ComputeType::f32;
   with_scalars(call.compute_type ? real_scalar_type(*call.compute_type) : problem.d.type, beta,
                [&](const void* one, const void* factor) { finish_product(call, one, factor); });
+  obstruct_if(!fusion_of(call.epilogue)->suits(data, problem.d.type), call, Reason::lt_attribute);
   return call;
 }
 
