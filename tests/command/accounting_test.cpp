@@ -197,6 +197,17 @@ TEST(Summary, EstimatesTheSavingOnTf32AndUnalignedHalfProductsAgainstCublassOwnS
   }
 }
 
+TEST(Summary, EstimatesAHalfProductByItsOwnLeadingDimensionsAndEpilogue) {
+  const auto has_saving = [](const std::string& fields) {
+    const Json report = report_on(large_products(R"("reason":"mode_vendor","gpu_us":2750,"a_type":"bf16",)" + fields));
+    return report.has("/would_save_us") && report.number("/would_save_us") > 0;
+  };
+  EXPECT_TRUE(has_saving(R"("lda":4097,"ldb":4097)"));
+  EXPECT_FALSE(has_saving(R"("m":4097,"lda":4104,"ldc":4104)"));
+  EXPECT_TRUE(has_saving(R"("m":4097,"epilogue":"gelu_bias")"));
+  EXPECT_FALSE(has_saving(R"("m":4097,"epilogue":"gelu_aux_bias")"));
+}
+
 TEST(Summary, EstimatesTheSavingOnFp64ProductsThatResiduesWouldTake) {
   const std::string withheld = R"("reason":"mode_vendor","gpu_us":10000,"a_type":"c64")";
   EXPECT_THAT(report_on(large_products(withheld)).number("/would_save_us"),

@@ -303,6 +303,7 @@ class Collector {
       ++findings_.other_calls;
       ++row.unroutable_calls;
     }
+    row.lds = call.lds;
     if (call.route == "vendor") row.forwarding_reasons.add(call.reason);
     if (call.status == 0 && call.allows_tf32()) ++row.tf32_calls;
     if (call.status == 0 && call.stays_with_vendor()) {

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "kernels/gpus/profile.h"
-#include "shim/config/options.h"
+#include "shim/config/scratch_cap.h"
+#include "shim/operations/gemm.h"
 #include "shim/operations/level3.h"
 #include "shim/policy/builtin_rules.h"
 #include "shim/precision.h"
@@ -15,12 +16,23 @@ Matrix dense(std::int64_t rows, std::int64_t columns, bool transposed) {
   return {.op = op_of(transposed), .ld = transposed ? columns : rows, .stride = rows * columns};
 }
 
-GemmProblem product_of(const Signature& signature, Type type) {
+GemmProblem product_of(const Signature& signature, Type type, const LeadingDimensions& lds) {
   GemmProblem problem{.m = *signature.m, .n = *signature.n, .k = *signature.k, .batch = signature.batch.value_or(1)};
   problem.a = dense(problem.m, problem.k, signature.transa != "N");
   problem.b = dense(problem.k, problem.n, signature.transb != "N");
   problem.c = problem.d = dense(problem.m, problem.n, false);
-  return is_half(type) ? in_half(type, problem) : in_type(type, problem);
+  problem.a.ld = std::max(problem.a.ld, lds[0]);
+  problem.b.ld = std::max(problem.b.ld, lds[1]);
+  problem.c.ld = problem.d.ld = std::max(problem.d.ld, lds[2]);
+  problem = is_half(type) ? in_half(type, problem) : in_type(type, problem);
+  if (is_half(type) && signature.result_type() == "f32") problem.c.type = problem.d.type = Type::f32;
+  return problem;
+}
+
+bool has_its_epilogue(const Signature& signature, const GemmProblem& problem) {
+  if (signature.epilogue.empty()) return true;
+  const Fusion* fusion = fusion_of(from_name<LtEpilogue>(signature.epilogue).value_or(LtEpilogue{}));
+  return fusion != nullptr && fusion->suits(problem.a.type, problem.d.type);
 }
 
 Level3Problem level3_of(const Signature& signature, Level3 routine, Type type) {
@@ -38,7 +50,8 @@ Level3Problem level3_of(const Signature& signature, Level3 routine, Type type) {
 
 }  // namespace
 
-std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split, bool allows_tf32) {
+std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split, bool allows_tf32,
+                                 const LeadingDimensions& lds) {
   constexpr double kMostBytes = 0x1p40;  // past any GPU's memory, and short of overflowing a plan
   const auto profile =
       std::ranges::find(gpu_profiles(), gpu, [](const GpuProfile& each) { return std::string_view(each.name); });
@@ -50,7 +63,7 @@ std::optional<Estimate> estimate(const Signature& signature, std::string_view gp
 
   const DeviceInfo device = describe_device(gpu, profile->compute_capability, profile->sm_count);
   const auto by_models = [&](const auto& problem, const auto& vendor_model) -> std::optional<Estimate> {
-    const auto choice = choose_kernel(problem, device, {allow_split, Options{}.scratch_cap});
+    const auto choice = choose_kernel(problem, device, {allow_split, kDefaultScratchCap});
     if (choice.kernel == nullptr) return std::nullopt;
     if (signature.is_product() && is_double(type) && choice.kernel->arithmetic != Arithmetic::residues)
       return std::nullopt;
@@ -65,8 +78,8 @@ std::optional<Estimate> estimate(const Signature& signature, std::string_view gp
   }
   if (!signature.is_product() || !signature.bytes() || signature.bytes() > kMostBytes) return std::nullopt;
   if (!are_sizes(signature.m, signature.n, signature.k, signature.batch.value_or(1))) return std::nullopt;
-  const GemmProblem problem = allowing_tf32(product_of(signature, type), allows_tf32);
-  if (is_half(type) && has_aligned_lds(problem)) return std::nullopt;
+  const GemmProblem problem = allowing_tf32(product_of(signature, type, lds), allows_tf32);
+  if ((is_half(type) && has_aligned_lds(problem)) || !has_its_epilogue(signature, problem)) return std::nullopt;
   return by_models(problem, profile->models);
 }
 

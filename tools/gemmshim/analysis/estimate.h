@@ -15,7 +15,8 @@ struct Estimate {
 };
 
 // Empty but for level 3 on a GPU that has a profile, and where there is a model of cuBLAS: of FP64 products, only for
-// those that residues would take. The operands are taken to be dense.
-std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split, bool allows_tf32);
+// those that residues would take. Operands are taken to be dense, but for a product's `lds`.
+std::optional<Estimate> estimate(const Signature& signature, std::string_view gpu, bool allow_split, bool allows_tf32,
+                                 const LeadingDimensions& lds);
 
 }  // namespace gemmshim::report

@@ -49,6 +49,7 @@ struct Lowering {
 
 struct HotCall : Usage {
   Signature signature;
+  LeadingDimensions lds{};  // of its last call
   double host_us = 0;
   Distribution first_us;  // one value a process
   Distribution later_us;  // of all that cannot include loading

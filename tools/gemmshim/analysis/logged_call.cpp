@@ -27,6 +27,8 @@ void LoggedCall::read(const ParsedRecord& call) {
   caller = call.text("caller");
   stack = caller;
   for (const std::string_view frame : call.texts("frames")) stack.append("\n") += frame;
+  const auto ld = [&](const char* field) { return call.integer(field).value_or(0); };
+  lds = {ld("lda"), ld("ldb"), call.integer("ldd").value_or(ld("ldc"))};
   misfit = find_misfit(call, signature);
   lowered_by = call.text("lowered_by");
   restored = call.flag("restored");

@@ -51,6 +51,7 @@ struct LoggedCall : CallResult {
   std::string caller;
   std::string stack;  // the caller, then any frames above it, one a line
   std::string lowered_by;
+  LeadingDimensions lds{};
   std::optional<Misfit> misfit;
   bool restored = false;
   bool captured = false;

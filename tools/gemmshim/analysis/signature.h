@@ -1,6 +1,7 @@
 // What calls must share to make one row of a report, and the work that one such call does.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,6 +11,8 @@
 #include "tools/gemmshim/logs/parsed_record.h"
 
 namespace gemmshim::report {
+
+using LeadingDimensions = std::array<std::int64_t, 3>;  // of A, B and the result; 0 if the log has none
 
 struct Signature {
   std::optional<std::int64_t> m;

@@ -40,7 +40,7 @@ Savings by_models(const Findings& findings) {
     const double withheld = runs_of(row, row.reasons.count_of("mode_vendor"));
     if (ours + withheld == 0) continue;
     const auto expected =
-        estimate(row.signature, ranks[0].gpu, !fma_only && !row.signature.is_pedantic(), row.tf32_calls > 0);
+        estimate(row.signature, ranks[0].gpu, !fma_only && !row.signature.is_pedantic(), row.tf32_calls > 0, row.lds);
     if (!expected) continue;
     total.evidence = "model";
     const double measured_us = row.later_us.median().value_or(row.steady_us() / row.timed_runs());
