@@ -87,6 +87,7 @@ __device__ Findings compare_entry(const GemmCheck& check, const Operands<Real>& 
   const double vendor = operands.d(entry);
   const Bound bound = bound_of(check, operands, entry);
   if (custom * vendor > 0 && is_near_half_overflow(problem, fmin(fabs(custom), fabs(vendor)))) return {};
+  if (!isfinite(custom) && !isfinite(vendor) && is_near_half_overflow(problem, bound.size)) return {};
   // Rounding to fewer bits can turn a tiny input to 0 or a huge one to Inf, cuBLAS may add 16-bit partial sums, and its
   // GELU is approximate. The two may then disagree with no fault of ours, and only the reference can judge.
   const bool comparable = !check.vendor_lowered && !is_half(problem.d.type) && problem.activation != Activation::gelu;
