@@ -19,7 +19,7 @@ struct Sizes {
 inline constexpr Sizes kSmall{70, 37, 45, 3};
 inline constexpr Sizes kRecursive{300, 131, 140, 1};    // TRMM and TRSM are halved
 inline constexpr Sizes kSplit{1330, 660, 300, 2};       // every routine has a product for the split kernels
-inline constexpr Sizes kResidues{2330, 1660, 1100, 2};  // and every complex one for residues
+inline constexpr Sizes kResidues{3050, 1660, 1100, 2};  // and every complex one for residues, on an H100 too
 
 // Each routine in a real type and its complex one, with each side, triangle, transpose and diagonal, and TRMM also in
 // place.
