@@ -63,8 +63,7 @@ TEST(HeavyInvariance, HoldsInEveryKernelOnEveryCase) {
   const DeviceInfo& device = kernel_runner().gpu().info;
   for (const GemmKernel& kernel : kernels_for<GemmProblem>()) {
     if (!only_kernel().empty() && kernel.name != only_kernel()) continue;
-    if (kernel.fit(dense_case("NN", 8, 8, 8).problem, device, kDefaultScratchCap).decline == Decline::architecture)
-      continue;
+    if (!kernel.architectures.suit(device, Type::f32)) continue;
     for (const Property property :
          {Property::swap, Property::symmetry, Property::rows, Property::columns, Property::batch, Property::poison}) {
       EXPECT_GT(tally.checks(std::string(kernel.name), property), 0)
