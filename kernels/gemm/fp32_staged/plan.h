@@ -49,8 +49,8 @@ struct Plan {
   int tile = 0;    // in kTiles
   int warps = 1;   // of a block, which take steps of k in turn
   int slices = 1;  // blocks that divide one tile's k
-  int by_vector =
-      0;  // the whole product is real and has a side of 1, so it has no chains; a window's sides do not count
+  // The whole product is real and has a side of 1, so it has no chains. A window's sides do not count.
+  int by_vector = 0;
 };
 
 // A vector is always on the tile's short side.
