@@ -34,7 +34,7 @@ constexpr double needed_lead(const GemmProblem& problem, const GpuProfile& gpu) 
   if (is_complex(problem.type)) return 1.15;  // our kernels' models are fitted on real products
   // On tensor cores cuBLAS's time jumps with its choice of tiles, least in a large, deep product.
   if (is_half(problem.a.type)) return 1.2;
-  if (problem.allows_tf32) return is_large_and_deep(problem) ? 1.1 : 1.2;
+  if (problem.allows_tf32) return is_large_and_deep(problem) && std::min(problem.m, problem.n) >= 512 ? 1.1 : 1.2;
   if (is_matrix_by_vector(problem)) return gpu.matrix_by_vector_lead;
   if (vendor_kind(problem) == VendorKind::vector) return 1.2;
   if (problem.k > 256 || !has_entries(problem, 1 << 18)) return 1.1;
