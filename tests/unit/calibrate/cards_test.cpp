@@ -152,20 +152,20 @@ TEST(Calibration, LeavesOutAKernelThatFailsACheckOrGoesWrongLater) {
 }
 
 TEST(Calibration, ChecksEveryKernelThatMayRun) {
-  struct RealCard {
+  struct KnownCard {
     const char* name;
     int compute_capability, sm_count;
     double memory_bytes_per_us;
     bool slow_fp64;
   };
-  for (const RealCard& card : {RealCard{"H100", 90, 132, 3.1e6, false},
-                               {"H100 PCIe", 90, 114, 1.8e6, false},
-                               {"H20", 90, 78, 3.6e6, true},
-                               {"A100", 80, 108, 1.4e6, false},
-                               {"A100 slice", 80, 14, 0.18e6, false},
-                               {"RTX 4090", 89, 128, 0.9e6, true},
-                               {"B200", 100, 148, 7e6, false},
-                               {"T4", 75, 40, 0.25e6, true}}) {
+  for (const KnownCard& card : {KnownCard{"H100", 90, 132, 3.1e6, false},
+                                {"H100 PCIe", 90, 114, 1.8e6, false},
+                                {"H20", 90, 78, 3.6e6, true},
+                                {"A100", 80, 108, 1.4e6, false},
+                                {"A100 slice", 80, 14, 0.18e6, false},
+                                {"RTX 4090", 89, 128, 0.9e6, true},
+                                {"B200", 100, 148, 7e6, false},
+                                {"T4", 75, 40, 0.25e6, true}}) {
     const GpuProfile untried{.compute_capability = card.compute_capability,
                              .sm_count = card.sm_count,
                              .memory_bytes_per_us = card.memory_bytes_per_us,

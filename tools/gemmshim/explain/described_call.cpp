@@ -74,6 +74,9 @@ void with_scalars(Type type, double beta, auto use) {
   });
 }
 
+// As in cuBLAS, the adjoint of a real matrix is its transpose.
+Op op_named(std::string_view letter, Type type) { return op_of(letter != "N", letter == "C" && is_complex(type)); }
+
 void set_epilogue(GemmCall& call, LtEpilogue epilogue) {
   const Fusion& fusion = *fusion_of(call.epilogue = epilogue);
   if (epilogue != LtEpilogue::none) call.api = Api::lt;
@@ -166,8 +169,8 @@ GemmCall DescribedCall::product() const {
   problem.a = pretend_matrix(1, align, problem.m, problem.k, lda, transa != "N");
   problem.b = pretend_matrix(2, align, problem.k, problem.n, ldb, transb != "N");
   problem.c = problem.d = pretend_matrix(3, align, problem.m, problem.n, ldc);
-  problem.a.op = op_of(transa != "N", transa == "C" && is_complex(data));
-  problem.b.op = op_of(transb != "N", transb == "C" && is_complex(data));
+  problem.a.op = op_named(transa, data);
+  problem.b.op = op_named(transb, data);
   problem = in_type(data, problem);
   problem.c.type = problem.d.type = problem.bias.type = from_name<Type>(c_type).value_or(data);
   set_epilogue(call, from_name<LtEpilogue>(epilogue).value());
@@ -199,7 +202,7 @@ Level3Call DescribedCall::level3(Level3 routine) const {
   p.a = pretend_matrix(1, align, update ? p.n : depth, depth, lda, transposed);
   p.b = pretend_matrix(2, align, p.m, update ? p.k : p.n, ldb, update && transposed);
   p.c = in_place ? p.b : pretend_matrix(3, align, p.m, p.n, ldc);
-  p.a.op = op_of(transposed, transa == "C" && is_complex(data));
+  p.a.op = op_named(transa, data);
   Level3Call call;
   call.state.math_mode = from_name<MathMode>(math_mode);
   with_scalars(data, beta, [&](const void* one, const void* factor) {
